@@ -1,0 +1,20 @@
+"""Streaming naive Bayes: one event at a time, in arrays, or as a consumer that is safe to kill."""
+
+from onlinenb.models.adaptive import AdaptiveNB, MixedNB
+from onlinenb.models.base import load
+from onlinenb.models.tabular import BinnedNB, CategoricalNB, GaussianNB
+from onlinenb.models.text import BernoulliNB, ComplementNB, HybridNB, MultinomialNB
+
+__version__ = "0.1.0"
+__all__ = [
+    "AdaptiveNB",
+    "BernoulliNB",
+    "BinnedNB",
+    "CategoricalNB",
+    "ComplementNB",
+    "GaussianNB",
+    "HybridNB",
+    "MixedNB",
+    "MultinomialNB",
+    "load",
+]

@@ -1,0 +1,1 @@
+"""What AdaptiveNB adds to the textbook likelihoods."""

@@ -1,0 +1,2 @@
+import os, json
+P = json.loads(os.environ.get("P", "{}"))

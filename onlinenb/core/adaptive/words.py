@@ -1,0 +1,53 @@
+"""AdaptiveNB's evidence from text: multinomial over distinct tokens, damped by the text's length."""
+
+from __future__ import annotations
+
+import cython
+from cython import p_double
+from cython.cimports.libc.math import sqrt, pow
+from cython.cimports.onlinenb.core.classes import Classes
+from cython.cimports.onlinenb.core.counts import Counts, take_logs
+from cython.cimports.onlinenb.core.table import Table
+from cython.cimports.onlinenb.core.value import Value
+from onlinenb.core.adaptive.tune import P
+
+ALPHA = cython.declare(cython.double, P.get("wa", 0.3))
+POWER = cython.declare(cython.double, P.get("wp", 0.5))
+MODE = cython.declare(cython.int, P.get("wm", 0))
+
+
+@cython.final
+@cython.cclass
+class Words(Counts):
+    logs: Table
+
+    def __init__(self, classes: Classes, horizons: int) -> None:
+        Counts.__init__(self, classes, horizons)
+        self.logs = self.new_table(2, horizons)
+
+    @cython.cfunc
+    def evidence(self, value: Value, rows: p_double) -> None:
+        """Tokens in one text repeat each other's evidence, so n of them count as √n."""
+        count, width, stride = self.classes.count, self.table.width, self.table.stride
+        damping = pow(value.length or value.size or 1.0, -POWER)
+        logs, scales = self.logs.data, self.logs.data + stride
+        for h in range(self.horizons):
+            smoothing = ALPHA * self.classes.gain[h] * (self.distinct() + 1)
+            for c in range(width):
+                scales[h * width + c] = 1.0 / (self.totals.data[h * width + c] + smoothing)
+        for i in range(value.size):
+            if value.rows[i] >= self.table.rows or (self.dead and self.is_dead(value.rows[i])):
+                continue
+            counts = self.table.data + value.rows[i] * stride
+            if MODE:
+                self.shrunk_evidence(counts, logs, ALPHA)
+            else:
+                for h in range(self.horizons):
+                    for c in range(h * width, (h + 1) * width):
+                        logs[c] = (counts[c] + ALPHA * self.classes.gain[h]) * scales[c]
+                take_logs(logs, stride)
+            for c in range(stride):
+                rows[c] += damping * logs[c]
+
+    def start_trusting(self, weight: float) -> None:
+        self.trust.data[0] = P.get("w0", 1.0)

@@ -1,0 +1,3 @@
+from onlinenb.core.engine cimport Engine
+
+cdef dict explain(Engine engine)

@@ -1,0 +1,1 @@
+"""The public classes, and the files that hold them."""

@@ -1,0 +1,161 @@
+"""Arrays, sparse matrices, frames and lists, as the rows and targets that the core reads."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from onlinenb.core.limits import MAX_WEIGHT
+from onlinenb.core.rows import Matrix, Rows, Sparse
+from onlinenb.core.settings import TEXT_KINDS, Settings
+from onlinenb.core.targets import Targets
+
+Columns = int | list[Any] | None
+"""An array's width, a frame's names, or None for a list of events."""
+
+
+def rows_of(X: Any, settings: Settings) -> tuple[Rows, Columns]:
+    if type(X) is not np.ndarray:
+        if hasattr(type(X), "tocsr"):
+            return _sparse(X, None, settings), X.shape[-1]
+        if hasattr(type(X), "columns"):
+            return _frame(X, settings)
+        if isinstance(X, str | Mapping) or X is None:
+            raise TypeError(f"X must hold many rows; got {X!r:.60}. Is it meant for learn_one?")
+        if isinstance(X, list | tuple | Iterator):
+            X = list(X)
+            if _are_events(X, settings):
+                return Rows(X), None
+        X = _array(X)
+    if X.ndim == 1 and X.dtype.kind in "OUT" and _are_events(events := X.tolist(), settings):
+        return Rows(events), None
+    _check_shape(X)
+    return _dense(X, None, settings), X.shape[1]
+
+
+def _array(X: Any) -> Any:
+    if isinstance(X, np.ma.MaskedArray):
+        return np.array(X.tolist(), object).reshape(X.shape)
+    array = np.asarray(X)
+    # numpy would turn the numbers in a row that also has strings into strings.
+    return np.array(X, object) if isinstance(X, list) and array.dtype.kind == "U" else array
+
+
+def _are_events(items: list[Any], settings: Settings) -> bool:
+    for item in items:
+        if isinstance(item, Mapping):
+            return True
+        if settings.model not in TEXT_KINDS:
+            return False
+        if isinstance(item, list | tuple | set | np.ndarray) and len(item):
+            return isinstance(next(iter(item)), str)
+        if isinstance(item, str | int):
+            return isinstance(item, str)
+    return not any(isinstance(item, float) for item in items)
+
+
+def _check_shape(X: Any) -> None:
+    if X.ndim != 2:
+        raise ValueError(
+            f"Expected 2D array, got {X.ndim}D array instead. Reshape your data with "
+            "X.reshape(-1, 1) for one feature or X.reshape(1, -1) for one row"
+        )
+    if X.shape[1] == 0:
+        raise ValueError(
+            f"Found array with 0 feature(s) (shape={X.shape}) while a minimum of 1 is required."
+        )
+    if X.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+
+
+def _names(names: list[Any] | None, width: int, settings: Settings) -> list[Any] | None:
+    """Text models find numbered columns faster without a list of them."""
+    return list(range(width)) if names is None and settings.model not in TEXT_KINDS else names
+
+
+def _dense(X: Any, names: list[Any] | None, settings: Settings) -> Rows:
+    if _are_floats(X, settings):
+        return Matrix(X, _names(names, X.shape[1], settings))
+    return Rows(X.T.tolist(), names or list(range(X.shape[1])))
+
+
+def _are_floats(X: Any, settings: Settings) -> bool:
+    """Whether nothing is lost by reading every value as a float."""
+    if X.dtype.kind in "iu" and (settings.model == "categorical" or settings.kinds):
+        return bool(-(2**53) <= X.min(initial=0) and X.max(initial=0) <= 2**53)
+    return X.dtype.kind in ("fiu" if settings.infers_kinds else "fiub")
+
+
+def _sparse(X: Any, names: list[Any] | None, settings: Settings) -> Rows:
+    _check_shape(X)
+    X = X.tocsr()
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return Sparse(X, _names(names, X.shape[1], settings))
+
+
+def _frame(X: Any, settings: Settings) -> tuple[Rows, Columns]:
+    import narwhals as nw
+
+    frame = nw.from_native(X, eager_only=True)
+    names = list(frame.columns)
+    if not names:
+        return Rows([{}] * len(frame)), None
+    columns = len(names) if names == list(range(len(names))) else names
+    if frame.implementation.is_pandas():
+        # Asking pandas for each column's type in turn costs more than scoring a thousand rows.
+        dtypes = set(X.dtypes.values)
+        if all(type(dtype).__name__ == "SparseDtype" and dtype.fill_value == 0 for dtype in dtypes):
+            return _sparse(X.sparse.to_coo(), names, settings), columns
+        kinds = {dtype.kind if isinstance(dtype, np.dtype) else "O" for dtype in dtypes}
+    else:
+        kinds = {
+            "f" if dtype.is_float() else "i" if dtype.is_integer() else "O"
+            for dtype in set(frame.schema.values())
+        }
+    if kinds <= {"f", "i", "u"} or (kinds == {"b"} and not settings.infers_kinds):
+        array = X.to_numpy() if frame.implementation.is_pandas() else frame.to_numpy()
+        return _dense(array, names, settings), columns
+    return Rows([column.to_list() for column in frame.iter_columns()], names), columns
+
+
+def labels_of(y: Any) -> Any:
+    """A list or a flat array."""
+    if y is None:
+        raise ValueError("learning requires y to be passed, but the target y is None")
+    if isinstance(y, list | tuple | Iterator):
+        y = list(y)
+        if not (y and isinstance(y[0], list | np.ndarray)):
+            return y
+    y = np.asarray(y)
+    if y.ndim == 2 and y.shape[1] == 1:
+        exceptions = sys.modules.get("sklearn.exceptions")
+        warnings.warn(
+            "A column-vector y was passed when a 1d array was expected. Use y.ravel().",
+            exceptions.DataConversionWarning if exceptions else UserWarning,
+            stacklevel=5,
+        )
+        return y.ravel()
+    if y.ndim != 1:
+        raise ValueError(f"y should be a 1d array, got an array of shape {y.shape} instead.")
+    return y
+
+
+def targets_of(y: Any, weights: Any, size: int) -> Targets:
+    if weights is not None:
+        weights = np.asarray(weights, np.float64)
+        if weights.ndim == 0:
+            weights = np.full(size, weights)
+        if weights.ndim != 1:
+            raise ValueError(f"sample_weight must be a 1d array; got the shape {weights.shape}")
+        if not (good := (weights >= 0) & (weights <= MAX_WEIGHT)).all():
+            row = good.argmin()
+            raise ValueError(
+                f"sample_weight must be from 0 to {MAX_WEIGHT:.0e}; got {weights[row]} in row {row}"
+            )
+    return Targets(labels_of(y), weights, size)

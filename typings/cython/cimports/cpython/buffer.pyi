@@ -1,0 +1,6 @@
+from typing import Any
+
+PyBUF_STRIDES: int
+
+def PyObject_GetBuffer(exporter: object, view: Any, flags: int) -> int: ...
+def PyBuffer_Release(view: Any) -> None: ...

@@ -1,0 +1,3 @@
+from typing import Any
+
+def PyUnicode_AsUTF8AndSize(text: object, size: Any) -> Any: ...

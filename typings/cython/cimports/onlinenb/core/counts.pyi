@@ -1,0 +1,1 @@
+from onlinenb.core.counts import *  # noqa: F403

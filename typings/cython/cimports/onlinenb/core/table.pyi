@@ -1,0 +1,1 @@
+from onlinenb.core.table import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.tokeniser import *  # noqa: F403
