@@ -15,6 +15,8 @@ from cython.cimports.onlinenb.core.counts import Counts
 from cython.cimports.onlinenb.core.table import Table
 from cython.cimports.onlinenb.core.value import Value
 
+from onlinenb.core.adaptive.tune import P
+BK = cython.declare(cython.double, P.get('bk', 2.0))
 CELLS = cython.declare(Int, 64)
 
 
@@ -165,7 +167,10 @@ class Binned(Counts):
     @cython.cfunc
     def evidence(self, value: Value, rows: p_double) -> None:
         if self.table.rows:
-            self.shrunk_evidence(self.blur(value.number), rows, 2.0 * self.alpha)
+            self.shrunk_evidence(self.blur(value.number), rows, BK * self.alpha)
+
+    def start_trusting(self, weight: float) -> None:
+        self.trust.data[0] = P.get('n0', 1.0) * weight
 
     def merge(self, other: Any, merger: Any) -> None:
         theirs: Binned = other

@@ -14,6 +14,13 @@ from onlinenb.core.table import Table
 from onlinenb.core.value import Value
 
 
+import cython
+from onlinenb.core.adaptive.tune import P
+LD = cython.declare(cython.double, P.get("ld", 0.999))
+LE = cython.declare(cython.double, P.get("le", 1.0))
+LO = cython.declare(cython.double, P.get("lo", -100.0))
+HR = cython.declare(cython.double[3])
+HR[0], HR[1], HR[2] = 1.0, P.get("h1", 1.0), P.get("h2", 1.0)
 class Likelihood:
     """One feature's statistics for every class, at each horizon, in `table`.
 
@@ -102,8 +109,8 @@ class Likelihood:
             gradient = 0.0
             for c in range(count):
                 gradient += residual[c] * row[c]
-            trust[1] = 0.999 * trust[1] + gradient * gradient
-            trust[0] += rate * gradient / sqrt(trust[1] + 1.0)
+            trust[1] = LD * trust[1] + gradient * gradient
+            trust[0] = max(trust[0] + rate * HR[h] * gradient / sqrt(trust[1] + LE), LO)
 
     def start_trusting(self, weight: float) -> None:
         """Set the weights from which AdaptiveNB starts."""

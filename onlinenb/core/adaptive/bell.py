@@ -134,8 +134,6 @@ class Bell(Gaussian):
 
     def start_trusting(self, weight: float) -> None:
         self.trust.data[0] = P.get("g0", 1.0) * weight
-        self.trust.data[2] = P.get("g1", 0.0) * weight
-        self.trust.data[4] = P.get("g2", 0.0) * weight
 
     def blend(self, other: Likelihood, merger: Any, share: float) -> None:
         Likelihood.blend(self, other, merger, share)

@@ -22,6 +22,12 @@ RATE = cython.declare(cython.double, P.get("rate", 0.12))
 PRATE = cython.declare(cython.double, P.get("prate", 0.12))
 QRATE = cython.declare(cython.double, P.get("qrate", 0.12))
 TRATE = cython.declare(cython.double, P.get("trate", 0.12))
+SKIP = cython.declare(cython.double, P.get("skip", 0.002))
+SHD = cython.declare(cython.double, P.get("shd", 0.999))
+SHR = cython.declare(cython.double, P.get("shr", 0.0))
+SHE = cython.declare(cython.double, P.get("she", 1.0))
+SHLO = cython.declare(cython.double, P.get("shlo", 0.05))
+SHHI = cython.declare(cython.double, P.get("shhi", 3.0))
 FP = cython.declare(cython.double, P.get("fp", 0.5))
 
 
@@ -30,16 +36,19 @@ FP = cython.declare(cython.double, P.get("fp", 0.5))
 class AdaptiveEngine(Engine):
     pairs: Pairs
     residual: Table
+    sharpness: float
+    sharp_squares: float
     weighed: ulonglong  # the event whose evidence the likelihoods still hold, or 0
 
     def __init__(self, settings: Settings) -> None:
         self.residual = Table(1, 1, 1)
         Engine.__init__(self, settings)
         self.pairs = Pairs(self.classes, self.schema)
-        self.prior.start_trusting(1.0)
+        self.prior.start_trusting(P.get('pr0', 1.0))
+        self.sharpness = P.get('sh0', 1.0)
 
     def likelihoods(self) -> list[Likelihood]:
-        return Engine.likelihoods(self) + ([] if self.pairs is None else self.pairs.likelihoods())
+        return Engine.likelihoods(self) + ([] if self.pairs is None else self.pairs.pairs)
 
     def widen(self) -> None:
         Engine.widen(self)
@@ -71,6 +80,8 @@ class AdaptiveEngine(Engine):
         if fingerprint != self.weighed:
             Engine.score(self)
             self.pairs.weigh(self.scores)
+            for c in range(self.classes.count):
+                self.scores[c] *= self.sharpness
             self.weighed = fingerprint
 
     @cython.cfunc
@@ -112,7 +123,8 @@ class AdaptiveEngine(Engine):
                 for likelihood in channel.likelihoods:
                     likelihood.start_trusting(min(1.0, P.get("init", 1.5) / pow(max(features, 1.0), P.get("ip", 0.5))))
             self.pairs.enlist(fresh)
-        self.pairs.locate()
+        if fresh is not None or not error:
+            self.pairs.locate()
         Engine.learn(self, c, w)
         stored = cython.declare(cython.double[3])
         for h in range(3):
@@ -138,6 +150,8 @@ class AdaptiveEngine(Engine):
             residual[other] = importance * ((other == c) - self.proba[k])
             if other != c and self.proba[k] > strongest:
                 rival, strongest = other, self.proba[k]
+        if residual[c] < SKIP * importance:  # nothing to learn from an event that was plain
+            return rival
         rate = pow(max(features, 1.0), -FP)
         self.prior.train(None, residual, PRATE)  # type: ignore[arg-type]
         for i in range(self.schema.size):
@@ -146,6 +160,12 @@ class AdaptiveEngine(Engine):
                 for likelihood in channel.likelihoods:
                     likelihood.train(channel, residual, TRATE if channel.is_bag else RATE * rate)
         self.pairs.train(residual, QRATE * rate)
+        gradient = 0.0
+        for k in range(classes.count):
+            if residual[k] != 0:
+                gradient += residual[k] * (self.scores[k] - self.scores[c])
+        self.sharp_squares = SHD * self.sharp_squares + gradient * gradient
+        self.sharpness = min(max(self.sharpness * (1 + SHR * gradient / sqrt(self.sharp_squares + SHE)), SHLO), SHHI)
         return rival
 
     @cython.cfunc
@@ -156,6 +176,24 @@ class AdaptiveEngine(Engine):
         self.pairs.unlearn(c, stored)
         Engine.unlearn(self, c, w, age)
         self.weighed = 0
+
+    def merge_interactions(self, other: Engine, merger: Any) -> None:
+        theirs: AdaptiveEngine = cython.cast(AdaptiveEngine, other)
+        if merger.share:
+            self.pairs = self.pairs.merged(theirs.pairs, merger)
+
+    def forget_counts(self) -> None:
+        """Pairs are not merged back, so they stay."""
+        pairs, self.pairs = self.pairs, None  # type: ignore[assignment]
+        Engine.forget_counts(self)
+        self.pairs = pairs
+
+    def state(self) -> dict[str, Any]:
+        return {**Engine.state(self), "pairs": self.pairs.state()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        Engine.restore(self, state)
+        self.pairs.restore(state["pairs"])
 
 
 @cython.cfunc
