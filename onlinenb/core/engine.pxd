@@ -17,7 +17,7 @@ cdef class Engine:
     cdef double* proba
     cdef bint busy, smoothed
     cdef readonly bint empty
-    cdef double var_smoothing
+    cdef double var_smoothing, sharpness
     cdef acquire(self)
     cdef Py_ssize_t class_of(self, object label) except -1
     cdef tick(self)

@@ -44,6 +44,7 @@ class Engine:
         self.var_smoothing = settings.var_smoothing
         self.busy = self.smoothed = False
         self.empty = True
+        self.sharpness = 1.0  # what the summed scores are multiplied by
         self.widen()
 
     def acquire(self) -> None:
@@ -249,7 +250,7 @@ class Engine:
         self.merge_interactions(other, merger)
         self.classes.weights.view()[:] += merger.aligned(other.classes.weights.view())
         self.classes.declared.update([columns[c].item() for c in other.classes.declared])
-        self.classes.events += 0.0 if counts_only else other.classes.events
+        self.classes.events += other.classes.events
         self.columns = self.columns or other.columns
         self.smoothed = False
         self.resort()
@@ -261,7 +262,10 @@ class Engine:
         """Clear the longest horizon, so that it can be merged afresh from shards."""
         self.schema.begin()
         self.rescale(0, 0.0)
+        for field in self.schema.fields:
+            field.forget_tallies()
         self.classes.weights.view()[:] = 0
+        self.classes.events = 0.0
         self.resort()
 
     def state(self) -> dict[str, Any]:

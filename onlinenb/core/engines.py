@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -19,3 +20,12 @@ def restore_engine(state: dict[str, Any], settings: Settings | None = None) -> E
     engine = new_engine(settings or msgspec.convert(state["settings"], Settings))
     engine.restore(state)
     return engine
+
+
+def merged(engines: Iterable[Engine]) -> Engine:
+    """The first, having merged the others."""
+    rest = iter(engines)
+    first = next(rest)
+    for other in rest:
+        first.merge(other)
+    return first

@@ -67,4 +67,7 @@ def add_part(parts: dict[Any, Any], name: Any, engine: Engine, scores: p_double)
     while name in parts:  # such as the word "prior"
         name = repr(name) if isinstance(name, str) else str(name)
     classes = engine.classes
-    parts[name] = {classes.shown[k]: scores[classes.order[k]] for k in range(classes.visible)}
+    parts[name] = {
+        classes.shown[k]: engine.sharpness * scores[classes.order[k]]
+        for k in range(classes.visible)
+    }

@@ -33,7 +33,7 @@ class Field:
         self.classes = classes
         self.inferred = kind is None
         self.ignored = kind == "ignore"
-        self.settled = kind in TEXT_KINDS
+        self.settled = kind in (*TEXT_KINDS, "text")
         self.wants_category = kind == "categorical"
         self.wants_number = not (self.inferred or self.ignored or self.settled or self.wants_category)
         self.number: Any = None
@@ -58,8 +58,9 @@ class Field:
 
     def text_channel(self) -> Channel:
         if self.text is None:
-            inferred = "text" if self.classes.horizons > 1 else "multinomial"
-            self.text = Channel(self.name, self.kind or inferred, self.classes)
+            usual = "text" if self.classes.horizons > 1 else "multinomial"
+            kind = self.kind if self.kind in TEXT_KINDS else usual
+            self.text = Channel(self.name, kind, self.classes)
         return self.text  # type: ignore[no-any-return]
 
     def channels(self) -> list[Channel]:
@@ -68,6 +69,12 @@ class Field:
     def runs_past(self, x: float) -> bool:
         """Whether `x` is the next reading of a counter or clock, of which the past says nothing."""
         return x >= self.high and self.rises >= 30 and self.rises > 4 * self.falls
+
+    def has_codes(self, digits: str) -> bool:
+        """Whether a string of digits is a code: it has a leading zero, or stands among words."""
+        if self.strings >= 2 and 50 * self.strings > self.numbers:
+            return True
+        return len(digits) > 1 and digits[0] == "0"
 
     def tally(self) -> bool:
         """Count the value that was just learned. True if the channels need a `review`."""
@@ -158,6 +165,9 @@ class Field:
         if self.inferred:
             self.review()
 
+    def forget_tallies(self) -> None:
+        self.numbers = self.strings = self.words = self.rises = self.falls = 0.0
+
     def tallies(self) -> list[float]:
         return [self.numbers, self.strings, self.words, self.rises, self.falls]
 
@@ -192,7 +202,7 @@ class Field:
         if not self.inferred and (
             (number and not self.wants_number)
             or (category and not self.wants_category)
-            or (text and self.kind not in TEXT_KINDS)
+            or (text and self.kind not in (*TEXT_KINDS, "text"))
         ):
             raise ValueError(f"feature {self.name!r} was learned as another kind")
         if number:

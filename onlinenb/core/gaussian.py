@@ -153,6 +153,8 @@ class Gaussian(Likelihood):
         return self.curves.view()[:2, 0, : self.classes.count].copy()
 
     def rescale(self, h: int, factor: float) -> None:
+        if h >= self.horizons:
+            return
         weights, _, squares, _ = self.table.view()[h]
         # A class that has all but faded away keeps its curve.
         factors = np.maximum(factor, 1e-60 / np.maximum(weights, 1e-60)) if factor else 0.0

@@ -1,5 +1,7 @@
 cimport cython
 
+cdef unsigned long long hashed(const char* key, Py_ssize_t length) noexcept
+
 @cython.final
 cdef class Index:
     cdef object slot_store, end_store, byte_store

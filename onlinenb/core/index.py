@@ -22,8 +22,6 @@ ODD = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 LOW = cython.declare(ulonglong, 0xFFFFFFFF)
 
 
-@cython.cfunc
-@cython.inline
 def hashed(key: p_const_char, length: Int) -> ulonglong:
     code: ulonglong = SEED + length
     word: ulonglong = 0

@@ -24,6 +24,7 @@ from onlinenb.core.spelling import MISSING, as_text, fold, numbered
 
 LARGEST = cython.declare(cython.double, limits.MAX_NUMBER)
 NUMERAL = re.compile(r"\s*[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?\s*")
+NOT_FINITE = f"a number must be finite, not inf, and within ±{limits.MAX_NUMBER:.0e}"
 MOMENTS = (datetime.date, datetime.time, np.datetime64)
 
 
@@ -111,6 +112,8 @@ class Reader:
     def fill_fields(self, x: dict[Any, Any], prefix: Any, depth: Int) -> None:
         check_depth(depth)
         schema = self.schema
+        if len(x) > schema.max_fields:
+            raise limits.LimitError(f"the event has more than {schema.max_fields:,} features")
         position: Int = 0
         field: Field
         for name, value in x.items():
@@ -133,9 +136,14 @@ class Reader:
                 self.put(field, value, depth)
 
     def put_unknown(self, name: Any, value: Any, depth: int) -> None:
+        """A feature that was never learned is no evidence, but its value may still be bad."""
         value = plain(value)
+        if self.schema.kinds.get(name) == "ignore":
+            return
         if type(value) is dict and name not in self.schema.kinds:
             self.fill_fields(value, name, depth + 1)
+        elif isinstance(value, int | float) and fabs(as_float(value)) > LARGEST:
+            self.refuse(ValueError, name, NOT_FINITE, value)
 
     def put(self, field: Field, value: Any, depth: Int) -> None:
         if value is None or field.ignored:
@@ -157,8 +165,7 @@ class Reader:
         """`given` is the value as it came, or None if it came as a bare float."""
         if not fabs(x) <= LARGEST:
             if not (isnan(x) or field.ignored):
-                cause = f"a number must be finite, not inf, and within ±{LARGEST:.0e}"
-                self.refuse(ValueError, field.name, cause, x if given is None else given)
+                self.refuse(ValueError, field.name, NOT_FINITE, x if given is None else given)
         elif field.wants_number:
             self.schema.activate(field.numbers_channel()).number = x
         elif field.inferred and field.numbers + 1 >= field.strings:
@@ -169,7 +176,7 @@ class Reader:
         elif field.inferred:  # a code among other codes
             self.put_category(field, x if given is None else given)
             field.read_number, field.read_words = NAN, 0.0
-        elif field.wants_category or (field.settled and self.as_text):
+        elif field.wants_category or (field.settled and (self.as_text or field.kind == "text")):
             self.put_category(field, x if given is None else given)
         elif field.settled:
             self.put_count(self.bag(field.kind), field.name, x)
@@ -181,7 +188,9 @@ class Reader:
         elif field.wants_number or (field.inferred and field.numbers >= field.strings):
             if text.strip().lower() in MISSING:
                 return
-            if (lenient or field.numbers) and NUMERAL.fullmatch(text):
+            if field.inferred and text.isdigit() and field.has_codes(text):
+                self.put_category(field, text)
+            elif (lenient or field.numbers) and NUMERAL.fullmatch(text):
                 self.put_number(field, float(text), text)
             elif field.wants_number or (field.numbers >= 5 and field.numbers > 4 * field.strings):
                 if self.problems is not None or field.wants_number:

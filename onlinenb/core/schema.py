@@ -15,7 +15,7 @@ from onlinenb.core.settings import TEXT_KINDS
 from onlinenb.core.spelling import numbered, restored, storable
 
 
-def bag_name(kind: str) -> tuple[str, str]:
+def bag_name(kind: str | None) -> tuple[str, str | None]:
     """The name of the field in which features are tokens and their values are counts."""
     return ("tokens", kind)
 

@@ -50,9 +50,9 @@ class Settings(msgspec.Struct, frozen=True):
             if value is not None and not low <= value <= high:
                 raise ValueError(f"{name} must be {expected}; got {value!r}")
         for name, kind in (self.kinds or {}).items():
-            if kind not in (*KINDS, "ignore"):
+            if kind not in (*KINDS, "text", "ignore"):
                 raise ValueError(
-                    f"kinds[{name!r}] must be one of {', '.join(KINDS)} or ignore; got {kind!r}"
+                    f"kinds[{name!r}] must be one of {', '.join(KINDS)}, text or ignore; got {kind!r}"
                 )
         prior = self.class_prior
         if prior is not None and not (prior and min(prior) >= 0 and abs(sum(prior) - 1) < 1e-5):
@@ -61,6 +61,10 @@ class Settings(msgspec.Struct, frozen=True):
     @property
     def infers_kinds(self) -> bool:
         return self.model not in KINDS
+
+    @property
+    def fades(self) -> bool:
+        return min(self.half_lives) < math.inf
 
     @property
     def half_lives(self) -> tuple[float, ...]:

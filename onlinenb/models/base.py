@@ -17,7 +17,7 @@ from onlinenb.core.engines import new_engine, restore_engine
 from onlinenb.core.online import Online
 from onlinenb.core.settings import Settings
 from onlinenb.core.spelling import storable
-from onlinenb.models.files import StrPath, dump_engine, parse_engine, replacing
+from onlinenb.models.files import StrPath, dump_engine, parse_engine, save_engine
 
 _BY_NAME: dict[str, type[Any]] = {}
 _STARTING = threading.RLock()
@@ -117,9 +117,7 @@ class Stateful(Online, Base):
 
     def save(self, path: StrPath) -> None:
         """Write the model to a file, which `onlinenb.load` and every command can read."""
-        data = dump_engine(self._started())
-        with replacing(path) as file:
-            file.write(data)
+        save_engine(self._started(), path)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:

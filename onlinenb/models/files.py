@@ -26,9 +26,13 @@ class DamagedError(ValueError):
     """Stored data that cannot be trusted."""
 
 
-def seal(content: Any) -> bytes:
+def sealed_parts(content: Any) -> tuple[bytes, bytes]:
     body = msgspec.msgpack.encode(content)
-    return HEADER.pack(MAGIC, VERSION, len(body), zlib.crc32(body)) + body
+    return HEADER.pack(MAGIC, VERSION, len(body), zlib.crc32(body)), body
+
+
+def seal(content: Any) -> bytes:
+    return b"".join(sealed_parts(content))
 
 
 @contextlib.contextmanager
@@ -64,6 +68,12 @@ def dump_engine(engine: Engine) -> bytes:
     with engine:
         state = engine.state()
     return seal({"model": state})
+
+
+def save_engine(engine: Engine, path: StrPath) -> None:
+    data = dump_engine(engine)
+    with replacing(path) as file:
+        file.write(data)
 
 
 def parse_engine(data: bytes, where: object) -> Engine:

@@ -36,7 +36,6 @@ FP = cython.declare(cython.double, P.get("fp", 0.5))
 class AdaptiveEngine(Engine):
     pairs: Pairs
     residual: Table
-    sharpness: float
     sharp_squares: float
     weighed: ulonglong  # the event whose evidence the likelihoods still hold, or 0
 

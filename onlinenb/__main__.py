@@ -1,0 +1,3 @@
+from onlinenb.cli import main
+
+main()

@@ -1,0 +1,53 @@
+"""The `onlinenb` command, and how it ends when something goes wrong."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from onlinenb import __version__
+from onlinenb.cli.models import inspect, merge
+from onlinenb.cli.predict import predict
+from onlinenb.cli.publish import publish
+from onlinenb.cli.replay import replay
+from onlinenb.cli.run import run
+from onlinenb.cli.signals import close_output
+from onlinenb.report.terminal import say
+from onlinenb.stream.checkpoint import StateError
+
+
+class Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            close_output()
+            ctx.exit(0)
+        except OSError as error:
+            say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        except (ValueError, StateError) as error:
+            say(f"error: {error}")
+        close_output()
+        ctx.exit(1)
+
+
+@click.group(
+    cls=Group,
+    commands=[replay, run, publish, predict, inspect, merge],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def group() -> None:
+    """A streaming naive Bayes classifier that is fast, calibrated and safe to kill.
+
+    \b
+    Examples:
+      onlinenb replay tickets.csv --label team --save tickets.model
+      onlinenb run --state state --init tickets.model < events.jsonl
+      onlinenb run --kafka localhost:9092 --topic events --group router --output-topic routed
+
+    \b
+    Shell completion (bash, zsh or fish):
+      eval "$(_ONLINENB_COMPLETE=bash_source onlinenb)"
+    """

@@ -1,0 +1,51 @@
+"""The file that `replay`, `publish` and `predict` read."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from onlinenb.cli.options import Given, kinds_of
+from onlinenb.formats.columns import Column
+from onlinenb.formats.files import Input
+from onlinenb.formats.table import Table, TableOptions
+from onlinenb.report.status import progress
+from onlinenb.report.terminal import say
+from onlinenb.stream.loop import Processor, Sink, Source, consume
+from onlinenb.stream.sinks import Rejects
+from onlinenb.stream.tally import Tally
+
+
+class Reading(contextlib.ExitStack):
+    def __init__(self, given: Given, learned: dict[str, str] | None = None) -> None:
+        super().__init__()
+        self.input = self.enter_context(Input(given["file"], given["encoding"]))
+        self.columns: list[Column] = []
+        self.label: str | None = given["label"]
+        self.kinds = kinds_of(given)
+        self.source: Source = self.input.json_batches()
+        if not self.input.is_json():
+            mark = {"point": ".", "comma": ",", None: None}[given["decimal"]]
+            table = Table(self.input, TableOptions(self.label, given["id"], given["header"], mark, learned))
+            table.assign_roles(kinds_of(given, table.find))
+            self.source, self.columns = table, table.columns
+            self.label, self.kinds = table.label, table.kinds
+        self.tally = Tally(say, None)
+        self.sinks: list[Sink] = [Rejects(given["rejects"])] if given["rejects"] else []
+        self.sinks.append(self.tally)
+
+    def announce_label(self) -> None:
+        if self.columns and self.label is not None:
+            say(f"the label is the column {self.label!r}")
+
+    def consume(self, processor: Processor, *sinks: Sink, shows_progress: bool = True) -> None:
+        with progress(self.input, shows_progress) as bar:
+            consume(self.source, processor, *self.sinks, *sinks, bar)
+
+
+@contextlib.contextmanager
+def written(path: str) -> Iterator[BinaryIO]:
+    with contextlib.nullcontext(sys.stdout.buffer) if path == "-" else open(path, "wb") as file:
+        yield file

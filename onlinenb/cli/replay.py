@@ -1,0 +1,142 @@
+"""`onlinenb replay`."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import Any
+
+import click
+import msgspec
+
+from onlinenb.cli import options
+from onlinenb.cli.options import Given
+from onlinenb.cli.reading import Reading, written
+from onlinenb.core.engine import Engine
+from onlinenb.core.engines import new_engine
+from onlinenb.formats.batch import InputError
+from onlinenb.models.files import replacing, save_engine
+from onlinenb.report import tables
+from onlinenb.report.terminal import say
+from onlinenb.stream.consumer import Consumer
+from onlinenb.stream.loop import consume
+from onlinenb.stream.outcome import Options
+from onlinenb.stream.sinks import Output
+from onlinenb.stream.trial import Comparison, Trial
+
+OUTPUT = click.Path(dir_okay=False, allow_dash=True)
+
+
+@click.command(short_help="Score a model on a table, row by row.")
+@click.argument("file", type=click.Path(allow_dash=True))
+@options.TABLE
+@click.option("--model", "models", type=options.MODEL_NAMES, multiple=True, help="Repeat it to compare.  [default: adaptive]")
+@options.MODEL
+@click.option("--delay", type=click.IntRange(0, 10**9), default=0, metavar="N", help="Learn each label N rows late.")
+@click.option("--shuffle", is_flag=True, help="Take the rows in a seeded random order.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="For --shuffle.  [default: 0]")
+@options.JSON
+@click.option("--predictions", type=OUTPUT, help="Write each prediction here, as JSON Lines.")
+@click.option("--report", type=click.Path(dir_okay=False), help="Write an HTML report here.")
+@click.option("--save", type=click.Path(dir_okay=False), metavar="MODEL", help="Save the model here.")
+@options.ANSWERS
+def replay(**given: Any) -> None:
+    """Predict each row of FILE, then learn it, and show how well that went.
+
+    FILE is a table or JSON Lines, perhaps gzipped, or - for stdin.
+
+    \b
+    Examples:
+      onlinenb replay tickets.csv --label team --report tickets.html
+      onlinenb replay sensors.csv --delay 100 --model adaptive --model gaussian
+    """
+    models = list(dict.fromkeys(given["models"])) or ["adaptive"]
+    if len(models) > 1 and (given["save"] or given["predictions"]):
+        raise click.UsageError("--save and --predictions take one --model")
+    outputs = [given[name] for name in ("predictions", "report", "save", "rejects")]
+    options.check_outputs([given["file"]], outputs)
+    began, more = time.monotonic(), list[Any]
+    if given["report"]:
+        from onlinenb.report.page import metrics as more  # type: ignore[assignment]
+        from onlinenb.report.page import page
+    with open_file(given, given["shuffle"]) as reading:
+        reading.announce_label()
+        asked = consumer_options(given)
+        trials = [Trial(engine_for(model, given, reading), asked, more()) for model in models]
+        comparison, path = Comparison(trials), given["predictions"]
+        reading.consume(comparison, *[Output(reading.enter_context(written(path)))] if path else [])
+        last = comparison.finish()
+        for sink in reading.sinks:
+            sink(last)
+    tally, columns = reading.tally, reading.columns
+    summaries = [trial.summary(tally.counts["rejects"], columns) for trial in trials]
+    say(f"{tally.totals()} in {time.monotonic() - began:.2f} s")
+    if not summaries[0]["rows"]:
+        tally.label = reading.label or "label"
+        tally.remark_on_labels()
+        raise InputError(f"{reading.input.name} has no usable row with a label")
+    is_sorted = summaries[0]["sorted_by_label"]
+    if is_sorted:
+        say(tables.SORTED)
+    if given["save"]:
+        spoiled = is_sorted and trials[0].engine.settings.fades
+        save_engine(learn_shuffled(given, trials[0], reading) if spoiled else trials[0].engine, given["save"])
+    if given["report"]:
+        with replacing(given["report"]) as file:
+            file.write(page(reading.input.name.rpartition("/")[2], trials, summaries, columns).encode())
+    show(summaries, reading, given["as_json"], given["predictions"] == "-")
+
+
+def open_file(given: Given, shuffle: bool) -> Reading:
+    reading = Reading(given)
+    if shuffle:
+        from onlinenb.formats.shuffle import shuffled
+
+        reading.source = shuffled(reading.source, given["seed"])
+    return reading
+
+
+def consumer_options(given: Given) -> Options:
+    return Options(
+        options.dialect_of(given),
+        delay=given["delay"],
+        answer=bool(given["predictions"]),
+        **options.answer_options(given),
+    )
+
+
+def engine_for(model: str, given: Given, reading: Reading) -> Engine:
+    kinds = reading.kinds
+    if model in ("gaussian", "binned") and reading.columns:
+        words = [c.name for c in reading.columns if c.role == "string" and c.name not in kinds]
+        if not (kinds or any(column.role in ("number", "blank") for column in reading.columns)):
+            raise InputError(f"--model {model} needs a numeric column; the default model takes any")
+        if words:
+            say(f"--model {model} takes only numbers, and ignores {', '.join(map(repr, words))}")
+        kinds = dict.fromkeys(words, "ignore") | kinds
+    asked = options.model_options(given | {"model": model}, kinds)
+    return new_engine(options.settings_of(asked, reading.label))
+
+
+def learn_shuffled(given: Given, trial: Trial, first: Reading) -> Engine:
+    """A model that ends on one class would take it for the latest trend."""
+    if first.input.size is None or given["file"] == "-":
+        raise InputError("a model saved from rows sorted by label would be spoiled; give --shuffle")
+    say("the saved model is learned from the rows shuffled")
+    consumer = Consumer(new_engine(trial.engine.settings), Options(trial.consumer.options.dialect, answer=False))
+    with open_file(given, True) as reading:
+        consume(reading.source, consumer)
+    return consumer.engine  # type: ignore[no-any-return]
+
+
+def show(summaries: list[tables.Summary], reading: Reading, as_json: bool, stdout_is_taken: bool) -> None:
+    file = sys.stderr if stdout_is_taken else sys.stdout
+    if as_json:
+        others = {"models": {s["model"]: s for s in summaries}} if len(summaries) > 1 else {}
+        click.echo(msgspec.json.encode(summaries[0] | others), file)
+        for verdict in tables.verdicts(summaries):
+            say(verdict)
+    else:
+        from onlinenb.report.summary import show_scores
+
+        show_scores(file, summaries, reading.columns)

@@ -1,0 +1,128 @@
+"""What a model has learned, for people: its features, and what tells each class apart."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onlinenb.core.channel import Channel
+from onlinenb.core.engine import Engine
+from onlinenb.core.schema import bag_name
+from onlinenb.core.spelling import as_text
+
+Floats = NDArray[np.float64]
+Clue = tuple[int, float, str, str]  # class, strength, feature, detail
+
+
+def describe(engine: Engine, count: int = 10) -> dict[str, Any]:
+    with engine:
+        return {
+            "model": engine.settings.model,
+            "classes": {as_text(c): weight for c, weight in engine.classes.totals().items()},
+            "features": feature_kinds(engine),
+            "values": size_of(engine)["values"],
+            "telling": telling(engine, count),
+        }
+
+
+def size_of(engine: Engine) -> dict[str, int]:
+    return {
+        "classes": engine.classes.visible,
+        "features": engine.schema.kept,
+        "values": sum(channel.known for channel in engine.schema.channels()),
+        "bytes": sum(likelihood.table.view().nbytes for likelihood in engine.likelihoods()),
+    }
+
+
+def shown_name(name: Any, kind: Any) -> str:
+    return "tokens" if name == bag_name(kind) else str(name)
+
+
+def feature_kinds(engine: Engine) -> dict[str, str]:
+    fields = engine.schema.fields[: engine.schema.kept]
+    kinds = {shown_name(field.name, field.kind): field.summary() for field in fields}
+    given = engine.settings.kinds or {}
+    return kinds | {str(name): "ignored" for name in given if given[name] == "ignore"}
+
+
+def cell_kinds(engine: Engine) -> dict[str, str]:
+    """How a table's columns must be read to match what was learned."""
+    kinds = feature_kinds(engine)
+    for field in engine.schema.fields[: engine.schema.kept]:
+        if field.name == bag_name(field.kind):
+            del kinds["tokens"]
+        elif field.category is not None and field.summary() == "categorical":
+            tokens = [field.category.token(row) for row in range(min(field.category.known, 50))]
+            if all(_is_number(token, engine.settings.as_text) for token in tokens):
+                kinds[str(field.name)] = "numbered"
+    return kinds
+
+
+def _is_number(token: Any, spelled: bool) -> bool:
+    try:
+        return as_text(float(token)) == token if spelled else not isinstance(token, str)
+    except ValueError:
+        return False
+
+
+def telling(engine: Engine, count: int) -> dict[str, list[dict[str, Any]]]:
+    """For each class, its strongest features and tokens.
+
+    Strength is the Kullback-Leibler divergence, in nats, of the class from the other classes.
+    """
+    order = engine.classes.columns()
+    weights = engine.prior.table.view()[0, 0, order]
+    unit = engine.classes.state()["gain"][0]  # the stored weight of one event
+    clues: list[list[Clue]] = [[] for _ in order]
+    for field in engine.schema.fields[: engine.schema.kept] if len(order) > 1 else []:
+        for channel in (field.number, field.text or field.category):
+            if channel is not None and channel.learned and field.summary() != "ignored":
+                for clue in _clues(channel, order, weights, unit, count):
+                    clues[clue[0]].append(clue)
+    return {
+        as_text(label): [
+            {"feature": feature, "detail": detail, "strength": float(strength)}
+            for _, strength, feature, detail in sorted(its, key=lambda clue: -clue[1])[:count]
+            if strength > 1e-6
+        ]
+        for label, its in zip(engine.classes.shown, clues, strict=True)
+    }
+
+
+def _clues(channel: Channel, order: Any, weights: Floats, unit: float, count: int) -> Iterator[Clue]:
+    table, name = channel.likelihoods[0].table.view(), shown_name(channel.name, channel.kind)
+    if channel.kind in ("gaussian", "number"):
+        yield from _of_curves(name, *table[0, :3][:, order])
+        return
+    counts = table[:, 0, order]
+    total = counts.sum(axis=1)
+    for k, weight in enumerate(weights):
+        rest = max(weights.sum() - weight, 0.0)
+        here = counts[:, k] / (weight + unit)
+        elsewhere = (total - counts[:, k] + unit * 0.5) / (rest + unit)
+        gains = here * np.log(np.maximum(here / elsewhere, 1)) - np.maximum(here - elsewhere, 0)
+        if channel.kind == "binned":
+            yield k, gains.sum(), name, "its values' spread"
+            continue
+        for row in np.argsort(-gains, kind="stable")[: count if channel.is_bag else 2]:
+            sign = "has" if channel.is_bag else "="
+            yield k, gains[row], name, f"{sign} {as_text(channel.token(row))}"
+
+
+def _of_curves(name: str, weights: Floats, means: Floats, squares: Floats) -> Iterator[Clue]:
+    for k in np.flatnonzero(weights):
+        others = np.where(np.arange(len(weights)) == k, 0.0, weights)
+        if not others.any():
+            continue
+        mean = np.average(means, weights=others)
+        spread = (squares[others > 0].sum() + others @ (means - mean) ** 2) / others.sum()
+        own, gap = squares[k] / weights[k], (means[k] - mean) ** 2
+        floor = 0.01 * (spread + own + gap)
+        if floor > 1e-29 * mean * mean:
+            # Only a narrower curve counts for its width: a wider one may be a single outlier.
+            ratio = min((own + floor) / (spread + floor), 1.0)
+            divergence = 0.5 * (gap / (max(spread, own) + floor) + ratio - 1 - np.log(ratio))
+            yield k, divergence, name, f"about {means[k]:.4g}, against {mean:.4g} elsewhere"

@@ -1,0 +1,10 @@
+cimport cython
+
+@cython.final
+cdef class Parser:
+    cdef readonly object dialect
+    cdef object decode, id, label
+    cdef str id_path
+    cdef tuple label_paths, ignored
+    cdef bint has_features
+    cdef dict parse(self, bytes raw)

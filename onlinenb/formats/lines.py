@@ -1,0 +1,51 @@
+"""JSON Lines as a source."""
+
+from __future__ import annotations
+
+import os
+import select
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from onlinenb.formats.batch import MAX_RECORD, Batch, Reject
+
+CHUNK = 1 << 17
+IDLE = 0.2  # seconds
+KEPT = 1024  # bytes of a line that is too long
+
+
+def chunks_of(descriptor: int, stopped: Callable[[], bool]) -> Iterator[bytes | None]:
+    """Whatever has arrived, at once; None while idle; and b"" at the end of input."""
+    while not stopped():
+        if not select.select([descriptor], [], [], IDLE)[0]:
+            yield None
+            continue
+        chunk = os.read(descriptor, CHUNK)
+        yield chunk
+        if not chunk:
+            return
+
+
+def json_lines(chunks: Iterable[bytes | None]) -> Iterator[Batch]:
+    """A batch of the whole lines in each chunk. A line that is too long is never held whole."""
+    number = 1
+    unfinished: list[bytes] = []
+    size = 0
+    for chunk in chunks:
+        if chunk is None:
+            yield Batch([])
+            continue
+        lines: list[Any] = (chunk or b"\n").split(b"\n")
+        size += len(lines[0])
+        if size <= MAX_RECORD:
+            unfinished.append(lines[0])
+        if len(lines) == 1:
+            continue
+        lines[0] = b"".join(unfinished)
+        if size > MAX_RECORD:
+            cause = f"the line has {size:,} bytes, more than the limit of {MAX_RECORD:,}"
+            lines[0] = Reject(f"line {number}", cause, lines[0][:KEPT])
+        unfinished = [lines.pop()]
+        size = len(unfinished[0])
+        yield Batch(lines, range(number, number + len(lines)))
+        number += len(lines)

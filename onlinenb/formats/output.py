@@ -1,0 +1,51 @@
+"""Predictions as JSON Lines or as CSV."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from typing import Any
+
+import msgspec
+
+Predictions = list[dict[str, Any]]
+
+as_json_lines = msgspec.json.Encoder().encode_lines
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+
+
+def inert(value: Any) -> Any:
+    """A cell that a spreadsheet shows rather than runs."""
+    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    return f"'{value}" if is_formula else value
+
+
+class AsCsv:
+    """An id, the prediction, the label, and a probability for each of a fixed set of classes."""
+
+    def __init__(self, classes: list[str], explained: bool) -> None:
+        self.classes = classes
+        self.explained = explained
+        self.header = ["id", "prediction", "label", *[f"p({name})" for name in classes]]
+        self.header += ["explain"] * explained
+
+    def __call__(self, predictions: Predictions) -> bytes:
+        text = io.StringIO()
+        # Quoted, so that a spreadsheet that splits on semicolons finds no formula inside a cell.
+        writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+        if self.header:
+            csv.writer(text, lineterminator="\n", quoting=self.header_quoting()).writerow(self.header)
+            self.header = []
+        for line in predictions:
+            row = [inert(line.get(name)) for name in ("id", "prediction", "label")]
+            row += [line["proba"].get(name) for name in self.classes]
+            if self.explained:
+                row.append(msgspec.json.encode(line.get("explain")).decode())
+            writer.writerow(row)
+        return text.getvalue().encode()
+
+    def header_quoting(self) -> Any:
+        return csv.QUOTE_ALL if re.search(r"[;\t\r]", "".join(self.header)) else csv.QUOTE_MINIMAL

@@ -1,0 +1,1 @@
+"""What people see: notices, the status line, summaries, metrics and the HTML report."""

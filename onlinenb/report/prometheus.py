@@ -1,0 +1,76 @@
+"""Metrics for Prometheus."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, start_http_server
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from onlinenb.stream.metrics.drift import Drift
+from onlinenb.stream.outcome import Outcome
+from onlinenb.stream.scorecard import Scorecard
+from onlinenb.stream.tally import COUNTS, Tally
+
+REFRESH = 0.15  # seconds, and less than an idle source waits
+BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10)
+GAUGES = {
+    "recent_accuracy": "Accuracy over the latest 1,000 labels",
+    "recent_majority": "The same for always answering the commonest label",
+    "recent_previous_label": "The same for repeating the previous label",
+    "recent_log_loss": "Log loss over the latest 1,000 labels",
+    "model_classes": "Classes in the model",
+    "model_features": "Features in the model",
+    "model_values": "Distinct tokens and categories in the model",
+    "model_bytes": "Size of the model's statistics",
+    "remembered_events": "Events that a late label can still find",
+    "waiting_labels": "Labels whose event has not come",
+    "checkpoint_age_seconds": "Time since the last snapshot",
+    "consumer_lag": "Records in this worker's partitions that it has not read",
+}
+
+
+class Exporter(Collector):
+    """A sink. The server's threads read only what it has published, never the model."""
+
+    def __init__(self, tally: Tally, scorecard: Scorecard, gauges: Callable[[], dict[str, float]]) -> None:
+        self.tally, self.scorecard, self.read_gauges = tally, scorecard, gauges
+        self.drift = Drift()
+        scorecard.metrics.append(self.drift)
+        self.gauges: dict[str, float] = {}
+        self.due = 0.0
+        self.registry = CollectorRegistry()
+        self.latency = Histogram(
+            "onlinenb_latency_seconds",
+            "From reading a batch to having written its predictions",
+            buckets=BUCKETS,
+            registry=self.registry,
+        )
+        self.registry.register(self)
+        ProcessCollector(registry=self.registry)
+
+    def serve(self, host: str, port: int) -> int:
+        try:
+            server, _ = start_http_server(port, host, self.registry)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, f"--metrics-port {host}:{port}") from None
+        return server.server_port
+
+    def __call__(self, outcome: Outcome) -> None:
+        now = time.perf_counter()
+        if outcome.predictions:
+            self.latency.observe(now - outcome.began)
+        if now > self.due:
+            recent = self.scorecard.summary([])["recent"]
+            self.gauges = self.read_gauges() | {f"recent_{k}": v for k, v in recent.items()}
+            self.due = now + max(REFRESH, 50 * (time.perf_counter() - now))
+
+    def collect(self) -> Iterator[Metric]:
+        for name in COUNTS:
+            words = name.replace("_", " ")
+            yield CounterMetricFamily(f"onlinenb_{name}", f"Count of {words}", self.tally.counts[name])
+        yield CounterMetricFamily("onlinenb_drift_alarms", "Rises in errors, by ADWIN", self.drift.alarms)
+        for name, value in self.gauges.items():
+            yield GaugeMetricFamily(f"onlinenb_{name}", GAUGES[name], value)

@@ -1,0 +1,44 @@
+"""Running metrics. Each is a `Metric` in a file of its own, and none depends on batching."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+
+
+class Scored(NamedTuple):
+    """A chunk of scored events. Classes go by number, and -1 is no prediction."""
+
+    truth: Ints
+    choice: Ints
+    top: Ints
+    majority: Ints
+    previous: Ints
+    weight: Ints
+    """1, or -1 where a correction takes a label back."""
+    first: Ints
+    """0 for the two rows of a correction."""
+    p_truth: NDArray[np.float64]
+    p_top: NDArray[np.float64]
+
+    def hits(self) -> Ints:
+        """Three rows: whether the model, the majority and the previous label were right."""
+        return (np.stack([self.choice, self.majority, self.previous]) == self.truth).astype(int)
+
+    def losses(self) -> NDArray[np.float64]:
+        return -np.log(np.maximum(self.p_truth, 1e-15))
+
+
+class Metric(Protocol):
+    def update(self, scored: Scored) -> None: ...
+
+    def summary(self, names: list[str]) -> dict[str, Any]:
+        """Entries for the summary. `names` has each class's name."""
+
+
+def share(part: float, whole: float) -> float:
+    return float(part / whole) if whole else 0.0

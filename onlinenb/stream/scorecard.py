@@ -1,0 +1,58 @@
+"""Emitted predictions against their labels, handed to the metrics in chunks."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from cython import Py_ssize_t as Int
+
+from onlinenb.core.table import Table
+from onlinenb.stream.metrics import Metric, Scored
+
+CHUNK = 8192
+
+
+class Answer:
+    """What was said of an event, by label number. -1 is nothing.
+
+    `proba` has `size` items; a size of -1 means that what was said is not known. `choice` is the
+    `top` class, or -1 if that was not sure enough.
+    """
+
+    size: int
+    top: int
+    choice: int
+    majority: int
+    previous: int
+    proba: list[float]
+
+
+class Scorecard:
+    def __init__(self, metrics: list[Metric]) -> None:
+        self.metrics = metrics
+        self.rows = Table(len(Scored._fields), 1, CHUNK)
+        self.size = 0
+
+    def add(self, answer: Answer, truth: Int, weight: float, first: bool) -> None:
+        """A correction takes the old label back with a weight of -1, and is not `first`."""
+        row, step = self.rows.data + self.size, self.rows.width
+        row[0], row[step], row[2 * step] = truth, answer.choice, answer.top
+        row[3 * step], row[4 * step] = answer.majority, answer.previous
+        row[5 * step], row[6 * step] = weight, first
+        row[7 * step] = answer.proba[truth] if truth < answer.size else 0.0
+        row[8 * step] = answer.proba[answer.top] if answer.top >= 0 else 0.0
+        self.size += 1
+        if self.size == step:
+            self.flush()
+
+    def flush(self) -> None:
+        if self.size:
+            columns = self.rows.view()[:, 0, : self.size]
+            scored = Scored(*columns[:7].astype(int), *columns[7:])
+            self.size = 0
+            for metric in self.metrics:
+                metric.update(scored)
+
+    def summary(self, names: list[str]) -> dict[str, Any]:
+        self.flush()
+        return {k: v for metric in self.metrics for k, v in metric.summary(names).items()}

@@ -1,0 +1,80 @@
+"""Counting what happens, and telling the user without flooding them."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable
+
+from onlinenb.formats.batch import InputError
+from onlinenb.stream.outcome import Outcome
+
+BURST = 10  # notices of one kind
+PERIOD = 60.0  # seconds
+PATIENCE = 10_000  # events before a stream without labels is remarked on
+
+COUNTS = {
+    "events": "events",
+    "labels": "labels",
+    "late_labels": "late",
+    "corrections": "corrections",
+    "repeated_labels": "repeated labels",
+    "labels_with_extras": "labels with extra fields",
+    "unmatched_labels": "labels without an event",
+    "redeliveries": "redeliveries",
+    "reused_ids": "reused ids",
+    "unusable_values": "unusable values",
+    "rejects": "rejects",
+}
+
+
+class Tally:
+    """A sink. `label` is the field in which labels are expected, if any are."""
+
+    def __init__(self, warn: Callable[[str], None], label: str | None) -> None:
+        self.warn, self.label = warn, label
+        self.counts: Counter[str] = Counter()
+        self.fields: dict[str, None] = {}
+        self.told: Counter[str] = Counter()
+        self.since = time.monotonic()
+
+    def __call__(self, outcome: Outcome) -> None:
+        self.counts.update(outcome.counts)
+        self.fields.update(dict.fromkeys(outcome.fields))
+        self.counts["rejects"] += len(outcome.rejects)
+        for reject in outcome.rejects:
+            self.tell("reject", f"{reject.place} is set aside: {reject.cause}")
+        for notice in outcome.notices:
+            self.counts["unusable_values"] += notice.kind == "value"
+            self.tell(notice.kind, notice.text + "; it counts as missing" * (notice.kind == "value"))
+        if self.counts["events"] > PATIENCE:
+            self.remark_on_labels()
+
+    def tell(self, kind: str, text: str) -> None:
+        if time.monotonic() - self.since > PERIOD:
+            self.told, self.since = Counter(), time.monotonic()
+        self.told[kind] += 1
+        if self.told[kind] <= BURST:
+            self.warn(text)
+        if self.told[kind] == BURST + 1:
+            self.warn(f"more {kind} notices are only counted, for a minute")
+
+    def remark_on_labels(self) -> None:
+        if self.label is not None and self.counts["events"] and not self.counts["labels"]:
+            fields = ", ".join(repr(name) for name in list(self.fields)[:50])
+            self.warn(
+                f"no event has had a usable label in the field {self.label!r}, so nothing was "
+                f"learned. The fields seen are {fields or 'none'}; name the label with --label"
+            )
+            self.label = None
+
+    def check_usable(self) -> None:
+        counts = self.counts
+        unusable = counts["rejects"] - counts["unmatched_labels"]
+        if unusable and not (counts["events"] or counts["labels"] or counts["repeated_labels"]):
+            raise InputError("no record was usable; expected one JSON object a line, or a table's rows")
+
+    def totals(self) -> str:
+        counts = self.counts
+        shown = [name for name in COUNTS if counts[name] or name in ("events", "labels", "rejects")]
+        return ", ".join(f"{counts[name]:,} {COUNTS[name]}" for name in shown)

@@ -1,0 +1,56 @@
+"""Labels that came before their event."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from onlinenb.formats.batch import Reject
+
+OVERHEAD = 500  # bytes that Python spends on each
+
+
+class Early(msgspec.Struct, array_like=True, gc=False):
+    label: int
+    serial: int  # of the next event, when it came
+    place: str
+    record: bytes
+
+
+class Waiting:
+    """A label is pushed out once `limit` events or labels have followed it."""
+
+    def __init__(self) -> None:
+        self.labels: OrderedDict[str, Early] = OrderedDict()
+        self.size = 0
+
+    def put(self, id: str, early: Early) -> None:
+        self.take(id)
+        self.labels[id] = early
+        self.size += OVERHEAD + 2 * len(early.record)
+
+    def take(self, id: str) -> Early | None:
+        early = self.labels.pop(id, None)
+        self.size -= 0 if early is None else OVERHEAD + 2 * len(early.record)
+        return early
+
+    def expire(self, serial: int, limit: int, size_limit: int) -> Iterator[Reject]:
+        while self.labels:
+            id, early = next(iter(self.labels.items()))
+            if max(serial - early.serial, len(self.labels)) <= limit and self.size <= size_limit:
+                return
+            self.take(id)
+            cause = f"this label found no event with the id {id!r:.60}: it never came, or was forgotten"
+            yield Reject(early.place, cause, early.record)
+
+    def state(self) -> list[Any]:
+        return list(self.labels.items())
+
+    def restore(self, state: list[Any], labels: int) -> None:
+        for id, early in msgspec.convert(state, list[tuple[str, Early]]):
+            if not 0 <= early.label < labels:
+                raise ValueError("a waiting label belongs to no class")
+            self.put(id, early)
