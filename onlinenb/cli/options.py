@@ -16,7 +16,7 @@ from onlinenb.core.spelling import numbered
 from onlinenb.formats.events import Dialect
 
 if TYPE_CHECKING:
-    from onlinenb.kafka.cluster import Cluster
+    from onlinenb.kafka.client import Cluster
 
 Given = dict[str, Any]
 Decorator = Callable[[Any], Any]
@@ -162,7 +162,7 @@ def cluster_of(given: Given, needed: list[str], only_with: list[str]) -> Cluster
             raise click.UsageError(f"{option} needs --kafka")
     if not given["kafka"]:
         return None
-    from onlinenb.kafka.cluster import Cluster
+    from onlinenb.kafka.client import Cluster
     from onlinenb.kafka.config import read_config
 
     return Cluster(given["kafka"], read_config(given["kafka_config"], os.environ))

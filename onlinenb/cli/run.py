@@ -78,7 +78,8 @@ def run(**given: Any) -> None:
     watch = Watch(given)
     with contextlib.closing(watch), contextlib.suppress(BrokenPipeError):
         if cluster:
-            from onlinenb.kafka.worker import Job, Worker
+            from onlinenb.kafka.job import Job
+            from onlinenb.kafka.worker import Worker
 
             job = Job(given["topic"], given["group"], *[given[name] for name in ONLY_KAFKA])
             worker = Worker(cluster, job, origin, chosen, watch.scorecard, say)

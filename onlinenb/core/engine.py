@@ -258,10 +258,11 @@ class Engine:
     def merge_interactions(self, other: Engine, merger: Merger) -> None:
         pass
 
-    def forget_counts(self) -> None:
-        """Clear the longest horizon, so that it can be merged afresh from shards."""
+    def forget_counts(self, horizons: int = 1) -> None:
+        """Clear the longest horizons, so that they can be merged afresh from shards."""
         self.schema.begin()
-        self.rescale(0, 0.0)
+        for h in range(min(horizons, self.classes.horizons)):
+            self.rescale(h, 0.0)
         for field in self.schema.fields:
             field.forget_tallies()
         self.classes.weights.view()[:] = 0

@@ -57,7 +57,7 @@ def judge(column: Column, header: str, cells: list[str]) -> None:
     distinct = len(set(present))
     if _ID_NAME.fullmatch(header) and distinct >= 0.95 * len(present) and _are_whole(numbers):
         column.ignore("ids or row numbers")
-    elif len(numbers) >= 20 and _counts_up(numbers):
+    elif distinct >= max(20, 0.95 * len(present)) and numbers and _counts_up(numbers):
         column.ignore("row numbers")
     elif numbers and _TIME_NAME.search(header.lower()) and _are_timestamps(numbers, header):
         column.ignore("dates or times")

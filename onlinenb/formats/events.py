@@ -11,6 +11,7 @@ import msgspec
 from onlinenb.core.limits import MAX_DEPTH
 from onlinenb.formats.batch import InputError
 
+MAX_ID = 10_000  # characters
 TOO_DEEP = f"objects are nested more than {MAX_DEPTH} deep"
 
 
@@ -38,6 +39,8 @@ class Parser:
             kind = "an array" if type(event) is list else "a single value"
             raise InputError(f"not a JSON object, but {kind}")
         self.id: Any = take(event, self.id_path, "id")
+        if type(self.id) is str and len(self.id) > MAX_ID:
+            raise InputError(f"the id has more than {MAX_ID:,} characters")
         self.label: Any = None
         for path in self.label_paths:
             label = take(event, path, "label")

@@ -39,8 +39,9 @@ class Pace:
         period = min(max(self.period, 50 * self.cost), LONGEST)
         return self.changed and (self.busy > max(self.work, 20 * self.cost) or self.age() > period)
 
-    def took(self, began: float) -> None:
-        self.cost = time.perf_counter() - began
+    def took(self, began: float, peers: int = 1) -> None:
+        """`peers` is how many snapshots like this one share the time."""
+        self.cost = peers * (time.perf_counter() - began)
         self.busy, self.changed, self.taken = 0.0, False, time.monotonic()
 
 

@@ -181,10 +181,10 @@ class AdaptiveEngine(Engine):
         if merger.share:
             self.pairs = self.pairs.merged(theirs.pairs, merger)
 
-    def forget_counts(self) -> None:
+    def forget_counts(self, horizons: int = 1) -> None:
         """Pairs are not merged back, so they stay."""
         pairs, self.pairs = self.pairs, None  # type: ignore[assignment]
-        Engine.forget_counts(self)
+        Engine.forget_counts(self, horizons)
         self.pairs = pairs
 
     def state(self) -> dict[str, Any]:

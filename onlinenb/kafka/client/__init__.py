@@ -1,0 +1,17 @@
+"""kafka-python behind four small classes, with its traps disarmed."""
+
+from onlinenb.kafka.client.cluster import Cluster
+from onlinenb.kafka.client.errors import Interrupted, OffsetsLost, translated
+from onlinenb.kafka.client.reading import Member, Reader, Record
+from onlinenb.kafka.client.writing import Writer
+
+__all__ = [
+    "Cluster",
+    "Interrupted",
+    "Member",
+    "OffsetsLost",
+    "Reader",
+    "Record",
+    "Writer",
+    "translated",
+]

@@ -1,0 +1,86 @@
+"""Writing records, in transactions if the writer has an id."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from kafka import KafkaProducer, OffsetAndMetadata, errors
+
+from onlinenb.kafka.client.cluster import PATIENCE, Cluster, close_quietly
+from onlinenb.kafka.client.errors import translated, within
+from onlinenb.kafka.client.reading import Member
+
+NOTE = "onlinenb"  # on the offsets that we commit
+
+
+class Writer:
+    """Never use one again after an error: an aborted transaction's offsets leak into the next."""
+
+    def __init__(self, cluster: Cluster, transactional_id: str | None = None) -> None:
+        self.timeout = cluster.transaction_ms / 1000 if transactional_id else 120.0
+        self.transactional = transactional_id is not None
+        self.producer = cluster.connect(
+            KafkaProducer,
+            transactional_id=transactional_id,
+            transaction_timeout_ms=cluster.transaction_ms,
+            allow_auto_create_topics=False,
+            metrics_enabled=False,
+            retry_backoff_ms=10,  # a transaction sleeps through all of it
+            linger_ms=50,  # `flush` does not wait for it
+            batch_size=256 << 10,
+            max_block_ms=1000 * PATIENCE,
+        )
+        self.sent: list[Any] = []
+        self.topics: set[str] = set()
+        self.began: float | None = None
+
+    def fence_older(self) -> None:
+        """Abort what an earlier writer with this id left open."""
+        with translated("starting transactions"):
+            self.producer.init_transactions()
+
+    def begin(self) -> None:
+        if self.transactional and self.began is None:
+            self.began = time.monotonic()
+            self.producer.begin_transaction()
+
+    def send(self, topic: str, partition: int | None, records: Iterable[tuple[Any, Any]]) -> None:
+        """Keys and values. With no partition, the key picks it as Java clients do."""
+        self.topics.add(topic)
+        with translated(f"writing to the topic {topic!r}"):
+            self.begin()
+            send, now = self.producer.send, int(1000 * time.time())
+            self.sent += [send(topic, value, key, None, partition, now) for key, value in records]
+
+    def flush(self) -> None:
+        """`flush` alone hides failed sends."""
+        with translated(f"writing to {', '.join(map(repr, sorted(self.topics)))}"):
+            self.producer.flush(self.timeout)
+            for future in self.sent:
+                if not future.is_done or future.exception:
+                    future.get(self.timeout)
+        self.sent, self.topics = [], set()
+
+    def commit(self, member: Member, offsets: dict[int, int]) -> None:
+        """The offsets go with the assignment's membership. That is what fences a zombie."""
+        self.flush()
+        marks = {member.place(p): OffsetAndMetadata(offset, NOTE, -1) for p, offset in offsets.items()}
+        membership = member.membership
+        with translated("committing"):
+            self.begin()
+            within(self.timeout, lambda: self.producer.send_offsets_to_transaction(marks, membership))
+            self.end()
+
+    def end(self) -> None:
+        within(self.timeout, self.producer.commit_transaction)
+        began, self.began = self.began, None
+        # The client can report success for a transaction that the broker had timed out.
+        if began is not None and time.monotonic() - began > 0.9 * self.timeout:
+            raise errors.KafkaTimeoutError("the transaction may have timed out")
+
+    def close(self) -> None:
+        close_quietly(lambda: self.producer.close(1 if self.began is None else 0))
+        # `close` gives up, and leaves its thread retrying, if anything is unsent.
+        close_quietly(self.producer._sender.force_close)

@@ -1,0 +1,98 @@
+"""TLS, SASL and timeouts, from a file or the environment. No message repeats a value."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+PREFIX = "ONLINENB_KAFKA_"
+
+
+def _one_of(*choices: str) -> Callable[[str], str]:
+    def check(value: str) -> str:
+        if value.upper() not in choices:
+            raise LookupError(f"one of {', '.join(choices)}")
+        return value.upper()
+
+    return check
+
+
+def _file(value: str) -> str:
+    if not Path(value).is_file():
+        raise LookupError("a file that exists")
+    return value
+
+
+def _milliseconds(value: str) -> int:
+    if not (value.isdecimal() and int(value) >= 100):
+        raise LookupError("a whole number, 100 or more")
+    return int(value)
+
+
+OPTIONS: dict[str, Callable[[str], Any]] = {
+    "security_protocol": _one_of("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"),
+    "sasl_mechanism": _one_of("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"),
+    "sasl_plain_username": str,
+    "sasl_plain_password": str,
+    "ssl_cafile": _file,
+    "ssl_certfile": _file,
+    "ssl_keyfile": _file,
+    "ssl_crlfile": _file,
+    "ssl_password": str,
+    "ssl_check_hostname": lambda value: _one_of("TRUE", "FALSE")(value) == "TRUE",
+    "session_timeout_ms": _milliseconds,
+    "transaction_timeout_ms": _milliseconds,
+}
+LIBRDKAFKA = {
+    "sasl_mechanisms": "sasl_mechanism",
+    "sasl_username": "sasl_plain_username",
+    "sasl_password": "sasl_plain_password",
+    "ssl_ca_location": "ssl_cafile",
+    "ssl_certificate_location": "ssl_certfile",
+    "ssl_key_location": "ssl_keyfile",
+    "ssl_key_password": "ssl_password",
+}
+
+
+def read_config(path: Path | None, environment: Mapping[str, str]) -> dict[str, Any]:
+    """`name=value` lines, which variables such as ONLINENB_KAFKA_SASL_PASSWORD override."""
+    config: dict[str, Any] = {}
+    lines = path.read_text("utf-8-sig", "replace").splitlines() if path else []
+    for number, line in enumerate(lines, 1):
+        if line.strip() and not line.lstrip().startswith(("#", "!")):
+            name, _, value = line.partition("=")
+            config |= _option(name.strip(), value.strip(), f"{path}, line {number}")
+    for name, value in environment.items():
+        if name.startswith(PREFIX) and name != f"{PREFIX}CONFIG" and value:
+            config |= _option(name.removeprefix(PREFIX), value, name)
+    login = {"sasl_plain_username", "sasl_plain_password"}
+    if config.get("security_protocol", "").startswith("SASL"):
+        config.setdefault("sasl_mechanism", "PLAIN")
+        if not login <= config.keys():
+            raise ValueError("SASL needs both sasl.username and sasl.password")
+    elif login & config.keys():
+        raise ValueError("a login needs security.protocol=SASL_SSL or SASL_PLAINTEXT")
+    if "SSL" not in config.get("security_protocol", "") and any("ssl" in name for name in config):
+        raise ValueError("TLS settings need security.protocol=SSL or SASL_SSL")
+    return config
+
+
+def _option(name: str, value: str, place: str) -> dict[str, Any]:
+    name = name.lower().replace(".", "_")
+    name = LIBRDKAFKA.get(name, name)
+    if name == "bootstrap_servers":  # --kafka has them
+        return {}
+    if name == "sasl_jaas_config":
+        login = re.findall(r"(username|password)\s*=\s*([\"'])(.*?)\2", value)
+        return {f"sasl_plain_{part}": text for part, _, text in login}
+    if name not in OPTIONS:
+        nearest = difflib.get_close_matches(name, [*OPTIONS, *LIBRDKAFKA], 1)
+        hint = f"did you mean {nearest[0]}?" if nearest else f"those known are {', '.join(OPTIONS)}"
+        raise ValueError(f"{place}: not a known Kafka setting; {hint}")
+    try:
+        return {name: OPTIONS[name](value)}
+    except LookupError as expected:
+        raise ValueError(f"{place}: {name} must be {expected}") from None

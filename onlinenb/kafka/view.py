@@ -1,0 +1,56 @@
+"""The model that a worker predicts with: what its own shards and all the others have learned."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+
+from onlinenb.core.engine import Engine
+from onlinenb.core.engines import new_engine, restore_engine
+from onlinenb.core.limits import LimitError
+from onlinenb.kafka.state import Blobs, TornError
+
+FOLLOW_SECONDS = 0.25
+
+
+class View:
+    """It learns this worker's events as they come, and so keeps AdaptiveNB's weights and short
+    memories its own. Its long counts are merged afresh when other workers' snapshots arrive."""
+
+    def __init__(self, models: Blobs, own: dict[int, Engine], total: int, first: Engine | None) -> None:
+        """`first` stands in for shard 0, which carries the --init model, until that is stored."""
+        self.models, self.own = models, own
+        self.others: dict[int, Engine] = {0: first} if first and 0 not in own else {}
+        self.alone = len(own) == total
+        self.due = 0.0
+        models.changed = set(models.chunks)
+        self.load()
+        self.engine = next(iter(own.values()))
+        if total > 1:
+            self.engine = new_engine(self.engine.settings)
+            self.merge(counts_only=False)
+
+    def load(self) -> bool:
+        loaded = False
+        for shard, name in sorted(self.models.changed):
+            if name == "model" and shard not in self.own:
+                with contextlib.suppress(TornError), self.models.opened(shard, name) as content:
+                    self.others[shard], loaded = restore_engine(content["model"]), True
+        self.models.changed = set()
+        return loaded
+
+    def merge(self, counts_only: bool) -> None:
+        for engine in [*self.own.values(), *self.others.values()]:
+            with contextlib.suppress(LimitError):  # together past a limit: predict with what fits
+                self.engine.merge(engine, counts_only)
+
+    def refresh(self) -> None:
+        """Takes at most a tenth of the time."""
+        began = time.monotonic()
+        if self.alone or began < self.due:
+            return
+        self.models.follow()
+        if self.load():
+            self.engine.forget_counts()
+            self.merge(counts_only=True)
+        self.due = began + max(FOLLOW_SECONDS, 10 * (time.monotonic() - began))
