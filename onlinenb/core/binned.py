@@ -15,8 +15,6 @@ from cython.cimports.onlinenb.core.counts import Counts
 from cython.cimports.onlinenb.core.table import Table
 from cython.cimports.onlinenb.core.value import Value
 
-from onlinenb.core.adaptive.tune import P
-BK = cython.declare(cython.double, P.get('bk', 2.0))
 CELLS = cython.declare(Int, 64)
 
 
@@ -167,10 +165,10 @@ class Binned(Counts):
     @cython.cfunc
     def evidence(self, value: Value, rows: p_double) -> None:
         if self.table.rows:
-            self.shrunk_evidence(self.blur(value.number), rows, BK * self.alpha)
+            self.shrunk_evidence(self.blur(value.number), rows, 2.0 * self.alpha)
 
     def start_trusting(self, weight: float) -> None:
-        self.trust.data[0] = P.get('n0', 1.0) * weight
+        self.trust.data[0] = 0.3 * weight  # cells need more events than a curve does
 
     def merge(self, other: Any, merger: Any) -> None:
         theirs: Binned = other

@@ -9,6 +9,7 @@ cdef class Channel(Value):
     cdef readonly str kind
     cdef readonly list likelihoods
     cdef readonly bint is_bag, presence, learned
+    cdef public double voice
     cdef bint scored
     cdef Py_ssize_t stamp
     cdef learn(self, Py_ssize_t c, double* w)

@@ -26,6 +26,7 @@ class Channel(Value):
         self.presence = kind in ("bernoulli", "text")  # a token is there or not
         self.learned = False
         self.scored = True
+        self.voice = 1.0  # scales how fast AdaptiveNB learns to trust it
         self.stamp = -1  # of the last event that had it
 
     def learn(self, c: Int, w: p_double) -> None:
@@ -71,7 +72,7 @@ class Channel(Value):
     def state(self) -> list[Any]:
         self.clear()
         vocabulary = None if self.vocabulary is None else self.vocabulary.state()
-        return [vocabulary, [likelihood.state() for likelihood in self.likelihoods]]
+        return [vocabulary, [likelihood.state() for likelihood in self.likelihoods], self.voice]
 
     def restore(self, state: list[Any]) -> None:
         if self.vocabulary is not None:
@@ -79,6 +80,9 @@ class Channel(Value):
             self.renumbered()
         for likelihood, saved in zip(self.likelihoods, state[1], strict=True):
             likelihood.restore(saved, self.known)
+        self.voice = state[2]
+        if not 0 < self.voice <= 1:
+            raise ValueError("a feature's voice is out of range")
         self.learned = True
 
 

@@ -13,7 +13,7 @@ from onlinenb.core.complement import Complement
 from onlinenb.core.gaussian import Gaussian
 from onlinenb.core.likelihood import Likelihood
 from onlinenb.core.multinomial import Hybrid, Multinomial
-from onlinenb.core.adaptive.tune import P
+
 TEXTBOOK: dict[str, type[Likelihood]] = {
     "gaussian": Gaussian,
     "binned": Binned,
@@ -26,11 +26,11 @@ TEXTBOOK: dict[str, type[Likelihood]] = {
 
 # Each with its number of horizons. "number" and "text" are what AdaptiveNB infers.
 ADAPTIVE: dict[str, list[tuple[type[Likelihood], int]]] = {
-    "number": [(Bell, P.get('bh',3)), (Binned, P.get('nh',3))],
+    "number": [(Bell, 3), (Binned, 2)],
     "gaussian": [(Bell, 3)],
     "binned": [(Binned, 3)],
     "categorical": [(Categorical, 3), (Nudges, 1)],
-    "text": [(Words, P.get('wh',2)), (Nudges, 1)],
+    "text": [(Words, 2), (Nudges, 1)],
 }
 
 

@@ -14,13 +14,6 @@ from onlinenb.core.table import Table
 from onlinenb.core.value import Value
 
 
-import cython
-from onlinenb.core.adaptive.tune import P
-LD = cython.declare(cython.double, P.get("ld", 0.999))
-LE = cython.declare(cython.double, P.get("le", 1.0))
-LO = cython.declare(cython.double, P.get("lo", -100.0))
-HR = cython.declare(cython.double[3])
-HR[0], HR[1], HR[2] = 1.0, P.get("h1", 1.0), P.get("h2", 1.0)
 class Likelihood:
     """One feature's statistics for every class, at each horizon, in `table`.
 
@@ -109,12 +102,26 @@ class Likelihood:
             gradient = 0.0
             for c in range(count):
                 gradient += residual[c] * row[c]
-            trust[1] = LD * trust[1] + gradient * gradient
-            trust[0] = max(trust[0] + rate * HR[h] * gradient / sqrt(trust[1] + LE), LO)
+            trust[1] = 0.999 * trust[1] + gradient * gradient
+            trust[0] += (0.6 if h == 1 else 1.0) * rate * gradient / sqrt(trust[1] + 1.5)
 
     def start_trusting(self, weight: float) -> None:
         """Set the weights from which AdaptiveNB starts."""
         self.trust.data[0] = weight
+
+    def damp(self) -> None:
+        """The feature seems to be noise."""
+        for h in range(self.horizons):
+            self.trust.data[2 * h] *= 0.5
+
+    def start_over(self, kept: float) -> None:
+        """Keep this share of the middle horizon, and pass it the rest of the longest one's trust."""
+        trust = self.trust.view()[:, :, 0]
+        trust[:, 1] = 0.0
+        if self.horizons > 1:
+            self.rescale(1, kept)
+            trust[1, 0] = max(trust[1, 0] + (1 - kept) * trust[0, 0], 0.0)
+            trust[0, 0] *= kept
 
     def pooled_variance(self) -> float:
         """The variance of the feature, where it is taken as Gaussian."""

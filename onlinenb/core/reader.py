@@ -184,7 +184,7 @@ class Reader:
     def put_string(self, field: Field, text: str) -> None:
         lenient = self.as_text or self.problems is not None
         if field.wants_number and not lenient:
-            self.refuse(TypeError, field.name, "expected a number", text)
+            self.refuse(TypeError, field.name, "the argument must be not a string but a number", text)
         elif field.wants_number or (field.inferred and field.numbers >= field.strings):
             if text.strip().lower() in MISSING:
                 return

@@ -6,7 +6,6 @@ import math
 from typing import Any
 
 import msgspec
-from onlinenb.core.adaptive.tune import P
 
 TEXT_KINDS = ("multinomial", "bernoulli", "hybrid", "complement")
 KINDS = ("gaussian", "binned", "categorical", *TEXT_KINDS)
@@ -70,5 +69,5 @@ class Settings(msgspec.Struct, frozen=True):
     def half_lives(self) -> tuple[float, ...]:
         """Statistics are kept once for each of these horizons."""
         if self.model == "adaptive":
-            return (math.inf, P.get("hl1", 500.0), P.get("hl2", 20.0))
+            return (math.inf, 500.0, 20.0)
         return (self.half_life or math.inf,)

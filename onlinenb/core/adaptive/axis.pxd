@@ -9,8 +9,8 @@ cdef class Axis:
     cdef readonly Channel channel
     cdef readonly Table cuts, history
     cdef unsigned char cells[1024]
-    cdef unsigned char groups[4][16]
-    cdef Py_ssize_t sides[4]
+    cdef unsigned char groups[2][16]
+    cdef Py_ssize_t sides[2]
     cdef Py_ssize_t cell
     cdef double reading, evenness
     cdef Py_ssize_t cell_of(self, double x) noexcept

@@ -14,11 +14,10 @@ from cython.cimports.onlinenb.core.table import address_of
 
 from onlinenb.core.channel import Channel
 from onlinenb.core.table import Table
-from onlinenb.core.adaptive.tune import P
 
 # The .pxd sizes its arrays to match.
 FINE = 16
-GRIDS = 4
+GRIDS = 2
 HISTORY = 1024
 ABSENT = 16
 UNUSED = 1e300  # a cut that no value reaches
@@ -27,7 +26,7 @@ UNUSED = 1e300  # a cut that no value reaches
 class Axis:
     """Numbers are cut into 16 cells at recent quantiles. The 15 commonest categories have one each.
 
-    Each grid groups the cells: in 8, in 8 shifted by half a step, in 16, and in 4.
+    Each of two grids groups the cells in 8. The second is shifted by half a step.
     """
 
     def __init__(self, channel: Channel) -> None:
@@ -124,7 +123,7 @@ class Axis:
         for cell in range(FINE - 1):
             used += self.cuts.data[cell] != UNUSED
         for grid in range(GRIDS):
-            side: Int = min(used, (8, 8, 16, 4)[grid])
+            side: Int = min(used, 8)
             shift: Int = used // 16 if grid == 1 else 0
             for cell in range(FINE):
                 group: Int = min(cell, side - 1)

@@ -14,19 +14,10 @@ from cython.cimports.onlinenb.core.gaussian import Gaussian
 from cython.cimports.onlinenb.core.likelihood import Likelihood
 from cython.cimports.onlinenb.core.table import Table
 from cython.cimports.onlinenb.core.value import Value
-from onlinenb.core.adaptive.tune import P
 
-FENCE = cython.declare(cython.double, P.get("fence", 8.0))  # standard deviations
+FENCE = cython.declare(cython.double, 8.0)  # standard deviations
 FIRST = cython.declare(Int, 12)  # values that come before a fence can be trusted
-CLIP = cython.declare(cython.double, P.get("clip", 6.0))
-SLOPE_RATE = cython.declare(cython.double, P.get("slope", 1.0))
-VK = cython.declare(cython.double, P.get("vk", 1.0))
-VK2 = cython.declare(cython.double, P.get("vk2", 1.0))
-MK = cython.declare(cython.double, P.get("mk", 0.1))
-VF = cython.declare(cython.double, P.get("vf", 1e-4))
-ZC = cython.declare(cython.double, P.get("zc", 3.0))
-SE = cython.declare(cython.double, P.get("se", 1.0))
-SD = cython.declare(cython.double, P.get("sd", 0.999))
+CLIP = cython.declare(cython.double, 10.0)  # nats below the best class
 
 
 @cython.final
@@ -94,7 +85,7 @@ class Bell(Gaussian):
         self.z = 0.0
         if self.variance == 0:
             return
-        self.z = min(max((x - self.mean) / sqrt(self.variance), -ZC), ZC)
+        self.z = min(max((x - self.mean) / sqrt(self.variance), -3.0), 3.0)
         count, width = self.classes.count, self.table.width
         means, variances = self.curves.data, self.curves.data + width
         distances = self.curves.data + 2 * width
@@ -103,11 +94,10 @@ class Bell(Gaussian):
         for h in range(self.horizons):
             cells, row = self.table.data + h * self.table.stride, rows + h * width
             gain = self.classes.gain[h]
-            pseudo = gain * (VK2 if h else VK)
             for c in range(count):
-                means[c] += (cells[width + c] - means[c]) * cells[c] / (cells[c] + MK * gain)
-                variances[c] = (cells[2 * width + c] + pseudo * variances[c]) / (cells[c] + pseudo)
-                row[c] = variances[c] + VF * self.variance
+                means[c] += (cells[width + c] - means[c]) * cells[c] / (cells[c] + 0.06 * gain)
+                variances[c] = (cells[2 * width + c] + gain * variances[c]) / (cells[c] + gain)
+                row[c] = variances[c] + 1e-4 * self.variance
                 distances[c] = (x - means[c]) * (x - means[c]) / row[c]
             take_logs(row, count)
             best = -1e300
@@ -129,18 +119,27 @@ class Bell(Gaussian):
         slopes, squares = self.slopes.data, self.slopes.data + self.slopes.width
         for c in range(self.classes.count):
             gradient = residual[c] * self.z
-            squares[c] = SD * squares[c] + gradient * gradient
-            slopes[c] += SLOPE_RATE * rate * gradient / sqrt(squares[c] + SE)
+            squares[c] = 0.999 * squares[c] + gradient * gradient
+            slopes[c] += 1.7 * rate * gradient / sqrt(squares[c] + 1.0)
+
+    def damp(self) -> None:
+        Likelihood.damp(self)
+        for c in range(self.classes.count):
+            self.slopes.data[c] *= 0.7
+
+    def start_over(self, kept: float) -> None:
+        Likelihood.start_over(self, kept)
+        self.slopes.view()[:] *= kept
 
     def start_trusting(self, weight: float) -> None:
-        self.trust.data[0] = P.get("g0", 1.0) * weight
+        self.trust.data[0] = 0.6 * weight
 
     def blend(self, other: Likelihood, merger: Any, share: float) -> None:
         Likelihood.blend(self, other, merger, share)
         theirs: Bell = cython.cast(Bell, other)
         slopes = self.slopes.view()
         slopes += share * (merger.aligned(theirs.slopes.view()) - slopes)
-        self.first = [[0.0, 0.0, 0.0]] * FIRST  # too late to learn them again
+        self.first = [[0.0, 0.0, 0.0]] * FIRST  # it is too late to learn them again
 
     def state(self) -> list[Any]:
         return [*Gaussian.state(self), self.slopes.state(), self.fence, list(self.first)]

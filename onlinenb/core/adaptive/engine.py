@@ -9,6 +9,7 @@ from cython import Py_ssize_t as Int
 from cython import p_double, ulonglong
 from cython.cimports.libc.math import INFINITY, sqrt, pow
 from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.onlinenb.core.adaptive.alarm import Alarm
 from cython.cimports.onlinenb.core.adaptive.pairs import Pairs
 from cython.cimports.onlinenb.core.channel import Channel
 from cython.cimports.onlinenb.core.engine import Engine
@@ -16,25 +17,19 @@ from cython.cimports.onlinenb.core.likelihood import Likelihood
 from cython.cimports.onlinenb.core.table import Table
 
 from onlinenb.core.settings import Settings
-from onlinenb.core.adaptive.tune import P
 
-RATE = cython.declare(cython.double, P.get("rate", 0.12))
-PRATE = cython.declare(cython.double, P.get("prate", 0.12))
-QRATE = cython.declare(cython.double, P.get("qrate", 0.12))
-TRATE = cython.declare(cython.double, P.get("trate", 0.12))
-SKIP = cython.declare(cython.double, P.get("skip", 0.002))
-SHD = cython.declare(cython.double, P.get("shd", 0.999))
-SHR = cython.declare(cython.double, P.get("shr", 0.0))
-SHE = cython.declare(cython.double, P.get("she", 1.0))
-SHLO = cython.declare(cython.double, P.get("shlo", 0.05))
-SHHI = cython.declare(cython.double, P.get("shhi", 3.0))
-FP = cython.declare(cython.double, P.get("fp", 0.5))
+RATE = cython.declare(cython.double, 0.12)  # over √features, for all but the prior and text
+TEXT_RATE = cython.declare(cython.double, 0.09)
+SHARPNESS_RATE = cython.declare(cython.double, 0.08)
+PLAIN = cython.declare(cython.double, 0.03)  # a smaller error is not worth a step
+KEPT = 0.3  # of the learned weights, at a change of concept
 
 
 @cython.final
 @cython.cclass
 class AdaptiveEngine(Engine):
     pairs: Pairs
+    alarm: Alarm
     residual: Table
     sharp_squares: float
     weighed: ulonglong  # the event whose evidence the likelihoods still hold, or 0
@@ -43,8 +38,8 @@ class AdaptiveEngine(Engine):
         self.residual = Table(1, 1, 1)
         Engine.__init__(self, settings)
         self.pairs = Pairs(self.classes, self.schema)
-        self.prior.start_trusting(P.get('pr0', 1.0))
-        self.sharpness = P.get('sh0', 1.0)
+        self.alarm = Alarm()
+        self.prior.start_trusting(1.0)
 
     def likelihoods(self) -> list[Likelihood]:
         return Engine.likelihoods(self) + ([] if self.pairs is None else self.pairs.pairs)
@@ -109,18 +104,20 @@ class AdaptiveEngine(Engine):
         fresh = None
         for i in range(schema.size):
             channel = schema.active[i]
-            features += channel.scored
+            features += channel.scored * channel.voice * channel.voice
             if not channel.learned:
                 fresh = fresh or []
                 fresh.append(channel)
         rival, error = c, 0.0
-        if self.classes.weights.data[c] > 0:
+        changed = False
+        if self.classes.weights.data[c] > 0:  # the first of a class could not have been predicted
             rival = self.train(c, w, features)
             error = self.residual.data[c]
+            changed = self.alarm.sounds(self.scores[rival] > self.scores[c])
         if fresh is not None:
             for channel in fresh:
                 for likelihood in channel.likelihoods:
-                    likelihood.start_trusting(min(1.0, P.get("init", 1.5) / pow(max(features, 1.0), P.get("ip", 0.5))))
+                    likelihood.start_trusting(min(0.5, 0.75 / sqrt(max(features, 1.0))))
             self.pairs.enlist(fresh)
         if fresh is not None or not error:
             self.pairs.locate()
@@ -130,6 +127,17 @@ class AdaptiveEngine(Engine):
             stored[h] = w * self.classes.gain[h]
         self.pairs.learn(c, stored, rival, error)
         self.weighed = 0
+        if changed:
+            self.start_over()
+
+    def start_over(self) -> None:
+        """The concept has changed. The long counts stay, but must earn their trust again."""
+        self.pairs = Pairs(self.classes, self.schema)
+        self.pairs.enlist(self.pairs.learned_channels())
+        self.sharpness, self.sharp_squares = 1.0, 0.0
+        for channel in self.schema.channels():
+            for likelihood in channel.likelihoods:
+                likelihood.start_over(KEPT)
 
     @cython.cfunc
     def train(self, c: Int, w: float, features: float) -> Int:
@@ -149,23 +157,29 @@ class AdaptiveEngine(Engine):
             residual[other] = importance * ((other == c) - self.proba[k])
             if other != c and self.proba[k] > strongest:
                 rival, strongest = other, self.proba[k]
-        if residual[c] < SKIP * importance:  # nothing to learn from an event that was plain
+        if residual[c] < PLAIN * importance:
             return rival
-        rate = pow(max(features, 1.0), -FP)
-        self.prior.train(None, residual, PRATE)  # type: ignore[arg-type]
+        rate = RATE / sqrt(max(features, 1.0))
+        self.prior.train(None, residual, RATE)  # type: ignore[arg-type]
         for i in range(self.schema.size):
             channel = self.schema.active[i]
             if channel.scored and channel.learned:
                 for likelihood in channel.likelihoods:
-                    likelihood.train(channel, residual, TRATE if channel.is_bag else RATE * rate)
-        self.pairs.train(residual, QRATE * rate)
-        gradient = 0.0
-        for k in range(classes.count):
+                    likelihood.train(channel, residual, TEXT_RATE if channel.is_bag else rate * channel.voice)
+        self.pairs.train(residual, rate)
+        self.train_sharpness(c)
+        return rival
+
+    @cython.cfunc
+    def train_sharpness(self, c: Int) -> None:
+        """One factor on the whole sum, which mends overconfidence sooner than each weight can."""
+        gradient, residual = 0.0, self.residual.data
+        for k in range(self.classes.count):
             if residual[k] != 0:
                 gradient += residual[k] * (self.scores[k] - self.scores[c])
-        self.sharp_squares = SHD * self.sharp_squares + gradient * gradient
-        self.sharpness = min(max(self.sharpness * (1 + SHR * gradient / sqrt(self.sharp_squares + SHE)), SHLO), SHHI)
-        return rival
+        self.sharp_squares = 0.999 * self.sharp_squares + gradient * gradient
+        step = SHARPNESS_RATE * gradient / sqrt(self.sharp_squares + 1.0)
+        self.sharpness = min(max(self.sharpness * (1 + step), 0.05), 3.0)
 
     @cython.cfunc
     def unlearn(self, c: Int, w: float, age: float) -> None:
@@ -179,6 +193,8 @@ class AdaptiveEngine(Engine):
     def merge_interactions(self, other: Engine, merger: Any) -> None:
         theirs: AdaptiveEngine = cython.cast(AdaptiveEngine, other)
         if merger.share:
+            self.sharpness += merger.share * (theirs.sharpness - self.sharpness)
+            self.sharp_squares += merger.share * (theirs.sharp_squares - self.sharp_squares)
             self.pairs = self.pairs.merged(theirs.pairs, merger)
 
     def forget_counts(self, horizons: int = 1) -> None:
@@ -188,11 +204,19 @@ class AdaptiveEngine(Engine):
         self.pairs = pairs
 
     def state(self) -> dict[str, Any]:
-        return {**Engine.state(self), "pairs": self.pairs.state()}
+        return Engine.state(self) | {
+            "pairs": self.pairs.state(),
+            "alarm": self.alarm.state(),
+            "sharpness": [self.sharpness, self.sharp_squares],
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         Engine.restore(self, state)
         self.pairs.restore(state["pairs"])
+        self.alarm.restore(state["alarm"])
+        self.sharpness, self.sharp_squares = state["sharpness"]
+        if not (0 < self.sharpness < 4 and self.sharp_squares >= 0):
+            raise ValueError("the sharpness is out of range")
 
 
 @cython.cfunc

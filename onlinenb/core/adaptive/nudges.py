@@ -6,16 +6,10 @@ from typing import Any
 
 import cython
 from cython import p_double
-from cython.cimports.libc.math import sqrt, pow
+from cython.cimports.libc.math import cbrt, sqrt
 from cython.cimports.onlinenb.core.classes import Classes
 from cython.cimports.onlinenb.core.likelihood import Likelihood
 from cython.cimports.onlinenb.core.value import Value
-from onlinenb.core.adaptive.tune import P
-
-RATE = cython.declare(cython.double, P.get("nr", 1.0))
-CRATE = cython.declare(cython.double, P.get("cr", 1.0))
-EPS = cython.declare(cython.double, P.get("ne", 1.0))
-POWER = cython.declare(cython.double, P.get("np", 0.25))
 
 
 @cython.final
@@ -33,7 +27,7 @@ class Nudges(Likelihood):
 
     @cython.cfunc
     def weigh(self, value: Value, scores: p_double) -> None:
-        damping = pow(value.length or value.size or 1.0, -POWER)
+        damping = 1.0 / cbrt(value.length or value.size or 1.0)
         for i in range(value.size):
             if value.rows[i] < self.table.rows:
                 nudges = self.table.data + value.rows[i] * self.table.stride
@@ -43,13 +37,16 @@ class Nudges(Likelihood):
     @cython.cfunc
     def train(self, value: Value, residual: p_double, rate: float) -> None:
         self.table.grow(value.vocabulary.size)
-        rate *= RATE if value.size > 1 else CRATE
+        rate *= 6.0 / cbrt(value.size) if value.size > 1 else 3.0
         for i in range(value.size):
             nudges = self.table.data + value.rows[i] * self.table.stride
             squares = nudges + self.table.width
             for c in range(self.classes.count):
                 squares[c] = 0.999 * squares[c] + residual[c] * residual[c]
-                nudges[c] += rate * residual[c] / sqrt(squares[c] + EPS)
+                nudges[c] += rate * residual[c] / sqrt(squares[c] + 1.0)
+
+    def start_over(self, kept: float) -> None:
+        self.table.view()[:] *= kept
 
     def blend(self, other: Likelihood, merger: Any, share: float) -> None:
         rows = merger.rows[: other.table.rows]

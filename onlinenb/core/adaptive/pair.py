@@ -10,10 +10,6 @@ from cython.cimports.onlinenb.core.classes import Classes
 from cython.cimports.onlinenb.core.counts import Counts
 from cython.cimports.onlinenb.core.table import Table
 from cython.cimports.onlinenb.core.value import Value
-from onlinenb.core.adaptive.tune import P
-
-PH = cython.declare(Int, P.get("ph", 2))
-PK = cython.declare(cython.double, P.get("pk", 2.0))
 
 
 def row_of(first: Axis, second: Axis, grid: Int, a: Int, b: Int) -> Int:
@@ -27,7 +23,7 @@ class Pair(Counts):
     def __init__(self, classes: Classes, first: Axis, second: Axis, grid: int) -> None:
         if not 0 <= grid < GRIDS:
             raise ValueError("a pair has no such grid")
-        Counts.__init__(self, classes, PH)
+        Counts.__init__(self, classes, 1)
         self.first, self.second, self.grid = first, second, grid
         self.row = -1  # of the event at hand
         self.clear()
@@ -38,29 +34,18 @@ class Pair(Counts):
         self.totals.view()[:] = 0
 
     def evidence(self, value: Value, rows: p_double) -> None:
-        self.shrunk_evidence(self.table.data + self.row * self.table.stride, rows, PK * self.alpha)
+        self.shrunk_evidence(self.table.data + self.row * self.table.stride, rows, 2.0 * self.alpha)
 
     def replay(self, first: Axis, second: Axis, outcomes: Table, events: Int) -> None:
         """Count the recent events that these axes, which are cut as ours, have recorded."""
-        w = cython.declare(cython.double[3])
-        gain = cython.declare(cython.double[3])
-        fading = cython.declare(cython.double[3])
-        for h in range(self.horizons):
-            gain[h], fading[h] = self.classes.gain[h], 1.0 / self.classes.growth[h]
-        for age in range(min(events, HISTORY)):
-            at = (events - 1 - age) & (HISTORY - 1)
+        for at in range(min(events, HISTORY)):
             outcome = outcomes.data + 4 * at
-            for h in range(self.horizons):
-                w[h] = outcome[1] * gain[h]
-                gain[h] *= fading[h]
             row = row_of(self.first, self.second, self.grid, first.cells[at], second.cells[at])
             if row >= 0:
-                self.count_in(row, cython.cast(Int, outcome[0]), w)
+                self.count_in(row, cython.cast(Int, outcome[0]), outcome + 1)
 
     def usefulness(self) -> float:
         """About how much the loss would rise without it (LeCun et al. 1990)."""
-        weight = squares = 0.0
-        for h in range(self.horizons):
-            weight += self.trust.data[2 * h]
-            squares += self.trust.data[2 * h + 1]
+        weight: float = self.trust.data[0]
+        squares: float = self.trust.data[1]
         return max(weight, 0.0) * weight * squares

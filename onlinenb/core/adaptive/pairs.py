@@ -16,10 +16,10 @@ from onlinenb.core.classes import Classes
 from onlinenb.core.merger import Merger
 from onlinenb.core.schema import Schema
 from onlinenb.core.table import Table
-from onlinenb.core.adaptive.tune import P
 
 MAX_AXES = 256
-MAX_PAIRS = P.get("maxp", 128)
+MAX_PAIRS = 128
+QUIET = 0.3  # the voice of a feature that seems to be noise
 
 
 class Pairs:
@@ -114,20 +114,29 @@ class Pairs:
             if pair.first in moved or pair.second in moved:
                 pair.clear()
                 pair.replay(pair.first, pair.second, self.outcomes, self.events)
-        tries = P.get("cand0", 600) if young else P.get("cand", 128)
         scout = Scout(self.axes, self.outcomes, self.classes.count)
+        if self.events >= 128:
+            self.hush(scout.strengths)
+        tries = 200 if young else 64
         ranked = scout.ranked(set(self.places()), self.turn, tries)
         self.turn += tries
-        budget = min(int(P.get("budget", 2) * len(self.axes) + P.get("b0", 0)), MAX_PAIRS)
-        trades = min(len(ranked), max(1, int(budget * P.get("trade", 0.2))))
-        if len(self.pairs) + trades > budget:
+        voices = sum([axis.channel.voice**2 for axis in self.axes])
+        budget = min(int(2 * voices) + 4, MAX_PAIRS)
+        surplus = len(self.pairs) + min(len(ranked), budget // 5) - budget
+        if surplus > 0:
             worth = sorted([(pair.usefulness(), i) for i, pair in enumerate(self.pairs)])
-            self.pairs = [self.pairs[i] for _, i in worth[len(self.pairs) + trades - budget :]]
+            self.pairs = [self.pairs[i] for _, i in worth[surplus:]]
         for a, b, grid in ranked[: budget - len(self.pairs)]:
             pair = Pair(self.classes, self.axes[a], self.axes[b], grid)
-            pair.trust.data[0] = P.get("p0", 0.0) / budget**0.5
             pair.replay(pair.first, pair.second, self.outcomes, self.events)
             self.pairs.append(pair)
+
+    def hush(self, strengths: list[float]) -> None:
+        """A feature that is no more telling than chance learns slowly, so its noise stays small."""
+        for axis, strength in zip(self.axes, strengths, strict=True):
+            axis.channel.voice = QUIET if strength < 1.5 else 1.0
+            for likelihood in axis.channel.likelihoods if strength < 1.5 else []:
+                likelihood.damp()
 
     def places(self) -> list[tuple[int, int, int]]:
         place = {axis: i for i, axis in enumerate(self.axes)}

@@ -9,14 +9,13 @@ import cython
 import numpy as np
 from cython import Py_ssize_t as Int
 from cython import p_double, p_longlong
+from cython.cimports.libc.math import INFINITY, sqrt
 from cython.cimports.libc.string import memset
 from cython.cimports.onlinenb.core.adaptive.axis import FINE, GRIDS, Axis
 from cython.cimports.onlinenb.core.adaptive.pair import row_of
 from cython.cimports.onlinenb.core.table import Table, address_of
-from onlinenb.core.adaptive.tune import P
 
-LAM = cython.declare(cython.double, P.get("lam", 1.0))
-TELLING = P.get("tell", 8)  # features whose pairs are tried every time
+TELLING = 8  # features whose pairs are tried every time
 
 
 @cython.final
@@ -27,11 +26,13 @@ class Scout:
     errors: Any  # the recent events that the model did not get plainly right
     sums: Table
     count: Int
+    strengths = cython.declare(list, visibility="readonly")
 
     def __init__(self, axes: list[Axis], outcomes: Table, classes: int) -> None:
         self.axes, self.outcomes, self.count = axes, outcomes, classes
         self.errors = np.flatnonzero(outcomes.view()[:, 0, 3] > 0.03).astype(np.int64)
         self.sums = Table(FINE * FINE, 2, classes)
+        self.strengths = [self.telling(axis) for axis in axes]
 
     def ranked(self, used: set[tuple[int, int, int]], turn: int, tries: int) -> list[Any]:
         """(first, second, grid) for unused pairs, best first. Every pair gets its turn in time."""
@@ -41,19 +42,18 @@ class Scout:
             a, b = step % n, (step % n + 1 + step // n % (n // 2)) % n
             tried.add((min(a, b), max(a, b)))
         if len(tried) < n * (n - 1) // 2:
-            telling = sorted([(-self.telling(self.axes[i]), i) for i in range(n)])[:TELLING]
+            telling = sorted([(-z, i) for i, z in enumerate(self.strengths) if z < INFINITY])[:TELLING]
             tried.update(itertools.combinations(sorted([i for _, i in telling]), 2))
         ranked = []
-        grids = P.get("grids", [0, 1, 2, 3]) if n <= P.get("gn", 1000) else P.get("grids2", [0])
         for a, b in tried:
-            options = [(a, b, grid) for grid in grids if (a, b, grid) not in used]
+            options = [(a, b, grid) for grid in range(GRIDS) if (a, b, grid) not in used]
             scored = sorted([(-self.promise(self.axes[a], self.axes[b], o[2]), o) for o in options])
             ranked += scored[:1]
-        return [option for gain, option in sorted(ranked) if -gain > P.get("ming", -1e9)]
+        return [option for _, option in sorted(ranked)]
 
     @cython.cfunc
     def telling(self, axis: Axis) -> float:
-        """Pearson's χ² of the feature's cells against the classes, less its degrees of freedom."""
+        """Pearson's χ² of the feature's cells against the classes, in standard deviations."""
         count, seen = self.count, self.sums.data
         totals = seen + 8 * count
         memset(seen, 0, 8 * 9 * count)
@@ -64,16 +64,20 @@ class Scout:
                 seen[min(axis.groups[0][axis.cells[i]], 7) * count + c] += 1
                 totals[c] += 1
                 everything += 1
-        score = 0.0
+        score = cells = classes = 0.0
+        for c in range(count):
+            classes += totals[c] > 0
         for cell in range(8):
             size = 0.0
             for c in range(count):
                 size += seen[cell * count + c]
+            cells += size > 0
             for c in range(count if size else 0):
                 expected = size * totals[c] / everything
                 gap = seen[cell * count + c] - expected
-                score += gap * gap / (expected + 0.5) - (expected > 0)
-        return score
+                score += gap * gap / (expected + 1e-9)
+        freedom = (cells - 1) * (classes - 1)
+        return (score - freedom) / sqrt(2 * freedom) if cells > 1 and classes > 1 else INFINITY
 
     @cython.cfunc
     def promise(self, first: Axis, second: Axis, grid: Int) -> float:
@@ -96,5 +100,5 @@ class Scout:
                 squares[rival] += error * error
         gain = 0.0
         for i in range(size):
-            gain += (sums[i] * sums[i] - squares[i]) / (squares[i] + LAM)
+            gain += (sums[i] * sums[i] - squares[i]) / (squares[i] + 1.0)
         return gain

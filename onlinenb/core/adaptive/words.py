@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import cython
 from cython import p_double
-from cython.cimports.libc.math import sqrt, pow
+from cython.cimports.libc.math import pow
 from cython.cimports.onlinenb.core.classes import Classes
 from cython.cimports.onlinenb.core.counts import Counts, take_logs
 from cython.cimports.onlinenb.core.table import Table
 from cython.cimports.onlinenb.core.value import Value
-from onlinenb.core.adaptive.tune import P
 
-ALPHA = cython.declare(cython.double, P.get("wa", 0.3))
-POWER = cython.declare(cython.double, P.get("wp", 0.5))
-MODE = cython.declare(cython.int, P.get("wm", 0))
+ALPHA = cython.declare(cython.double, 0.3)
 
 
 @cython.final
@@ -27,27 +24,25 @@ class Words(Counts):
 
     @cython.cfunc
     def evidence(self, value: Value, rows: p_double) -> None:
-        """Tokens in one text repeat each other's evidence, so n of them count as √n."""
+        """Tokens in one text repeat each other's evidence, so n of them count as n ** 0.6."""
         count, width, stride = self.classes.count, self.table.width, self.table.stride
-        damping = pow(value.length or value.size or 1.0, -POWER)
+        damping = pow(value.length or value.size or 1.0, -0.4)
+        alpha = ALPHA * self.alpha
         logs, scales = self.logs.data, self.logs.data + stride
         for h in range(self.horizons):
-            smoothing = ALPHA * self.classes.gain[h] * (self.distinct() + 1)
+            smoothing = alpha * self.classes.gain[h] * (self.distinct() + 1)
             for c in range(width):
                 scales[h * width + c] = 1.0 / (self.totals.data[h * width + c] + smoothing)
         for i in range(value.size):
             if value.rows[i] >= self.table.rows or (self.dead and self.is_dead(value.rows[i])):
                 continue
             counts = self.table.data + value.rows[i] * stride
-            if MODE:
-                self.shrunk_evidence(counts, logs, ALPHA)
-            else:
-                for h in range(self.horizons):
-                    for c in range(h * width, (h + 1) * width):
-                        logs[c] = (counts[c] + ALPHA * self.classes.gain[h]) * scales[c]
-                take_logs(logs, stride)
+            for h in range(self.horizons):
+                for c in range(h * width, (h + 1) * width):
+                    logs[c] = (counts[c] + alpha * self.classes.gain[h]) * scales[c]
+            take_logs(logs, stride)
             for c in range(stride):
                 rows[c] += damping * logs[c]
 
     def start_trusting(self, weight: float) -> None:
-        self.trust.data[0] = P.get("w0", 1.0)
+        self.trust.data[0] = 1.0

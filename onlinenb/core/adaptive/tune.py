@@ -1,2 +1,0 @@
-import os, json
-P = json.loads(os.environ.get("P", "{}"))
