@@ -24,6 +24,7 @@ cdef class Counts(Likelihood):
     cdef ready(self, Py_ssize_t wanted)
     cdef double* logs_of(self, Py_ssize_t row) except NULL
     cdef shrunk_evidence(self, double* counts, double* rows, double pseudo)
+    cdef shrunk_ratios(self, double* counts, double* rows, double pseudo)
     cdef learn(self, Value value, Py_ssize_t c, double* w)
     cdef holds(self, Value value, Py_ssize_t c, double w)
     cdef unlearn(self, Value value, Py_ssize_t c, double* w)

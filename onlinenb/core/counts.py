@@ -23,7 +23,7 @@ TWO_52 = cython.declare(ulonglong, 0x4330000000000000)
 
 
 def take_logs(x: p_double, n: Int) -> None:
-    """Logs to within 1e-7, in place, in a form that compilers vectorise. For AdaptiveNB only."""
+    """Logs to within 2e-5, in place, in a form that compilers vectorise. For AdaptiveNB only."""
     bits: ulonglong = 0
     exponent = mantissa = 0.0
     for i in range(n):
@@ -33,9 +33,9 @@ def take_logs(x: p_double, n: Int) -> None:
         biased |= TWO_52
         memcpy(cython.address(mantissa), cython.address(bits), 8)
         memcpy(cython.address(exponent), cython.address(biased), 8)
-        s = (mantissa - 1.0) / (mantissa + 1.0)  # log m = 2 atanh s
-        t = s * s
-        series = s * (2.0 + t * (2.0 / 3.0 + t * (0.4 + t * (2.0 / 7.0))))
+        u = mantissa - 1.0
+        v = u * u
+        series = u + v * ((0.335733 * u - 0.499194) + v * (0.182264 * u - 0.273836))
         x[i] = (exponent - 4503599627371519.0) * 0.6931471805599453 + series
 
 
@@ -196,7 +196,11 @@ class Counts(Likelihood):
                 scores[c] += times * logs[c]
 
     def shrunk_evidence(self, counts: p_double, rows: p_double, pseudo: float) -> None:
-        """Log of how much likelier each class makes this value than it is overall.
+        self.shrunk_ratios(counts, rows, pseudo)
+        take_logs(rows, self.horizons * self.classes.width)
+
+    def shrunk_ratios(self, counts: p_double, rows: p_double, pseudo: float) -> None:
+        """How much likelier each class makes this value than it is overall.
 
         A class's share shrinks toward the class-blind one by `pseudo` events, so a class of which
         little is known says little.
@@ -211,13 +215,12 @@ class Counts(Likelihood):
                 in_all += totals[c]
             # A value that has all but faded away says nothing.
             spare = 0.02 * self.classes.gain[h]
-            scale = 1.0 / (in_row + spare)
+            in_row += spare
             for c in range(count):
                 expected = totals[c] + prior
-                row[c] = ((here[c] * in_all + prior * in_row) / expected + spare) * scale
+                row[c] = (here[c] * in_all + prior * in_row + spare * totals[c]) / (expected * in_row)
             for c in range(count, width):
                 row[c] = 1.0
-        take_logs(rows, self.horizons * width)
 
     def rescale(self, h: Int, factor: float) -> None:
         if h < self.horizons:

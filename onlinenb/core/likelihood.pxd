@@ -19,3 +19,4 @@ cdef class Likelihood:
     cdef evidence(self, Value value, double* rows)
     cdef weigh(self, Value value, double* scores)
     cdef train(self, Value value, double* residual, double rate)
+    cdef step(self, double* rows, double* residual, double rate)

@@ -92,13 +92,17 @@ class Likelihood:
                 scores[c] += trust * rows[h * width + c]
 
     def train(self, value: Value, residual: p_double, rate: float) -> None:
-        """An AdaGrad step on the log loss of the evidence last weighed (Duchi et al. 2011).
+        """Learn from the error of the evidence last weighed."""
+        self.step(self.seen.data, residual, rate)
+
+    def step(self, rows: p_double, residual: p_double, rate: float) -> None:
+        """An AdaGrad step on the log loss (Duchi et al. 2011).
 
         The squared gradients fade, so that the weights never stop following the stream.
         """
         count, width = self.classes.count, self.classes.width
         for h in range(self.horizons):
-            row, trust = self.seen.data + h * width, self.trust.data + 2 * h
+            row, trust = rows + h * width, self.trust.data + 2 * h
             gradient = 0.0
             for c in range(count):
                 gradient += residual[c] * row[c]

@@ -87,25 +87,23 @@ class Bell(Gaussian):
             return
         self.z = min(max((x - self.mean) / sqrt(self.variance), -3.0), 3.0)
         count, width = self.classes.count, self.table.width
-        means, variances = self.curves.data, self.curves.data + width
-        distances = self.curves.data + 2 * width
+        gains, distances, least = self.classes.gain, self.curves.data, 1e-4 * self.variance
         for c in range(count):
-            means[c], variances[c] = self.mean, self.variance
-        for h in range(self.horizons):
-            cells, row = self.table.data + h * self.table.stride, rows + h * width
-            gain = self.classes.gain[h]
+            mean, variance = self.mean, self.variance
+            for h in range(3):
+                cell = self.table.data + 4 * h * width + c
+                mean += (cell[width] - mean) * (cell[0] / (cell[0] + 0.06 * gains[h]))
+                variance = (cell[2 * width] + gains[h] * variance) * (1.0 / (cell[0] + gains[h]))
+                rows[h * width + c] = variance + least
+                distances[h * width + c] = (x - mean) * (x - mean) / (variance + least)
+        take_logs(rows, 3 * width)
+        for h in range(3):
+            row, best = rows + h * width, 1e300
             for c in range(count):
-                means[c] += (cells[width + c] - means[c]) * cells[c] / (cells[c] + 0.06 * gain)
-                variances[c] = (cells[2 * width + c] + gain * variances[c]) / (cells[c] + gain)
-                row[c] = variances[c] + 1e-4 * self.variance
-                distances[c] = (x - means[c]) * (x - means[c]) / row[c]
-            take_logs(row, count)
-            best = -1e300
-            for c in range(count):
-                row[c] = -0.5 * (row[c] + min(distances[c], 1e300))
-                best = max(best, row[c])
+                row[c] += min(distances[h * width + c], 1e300)
+                best = min(best, row[c])
             for c in range(count):  # real tails are heavier than a bell curve's
-                row[c] = max(row[c] - best, -CLIP)
+                row[c] = max(0.5 * (best - row[c]), -CLIP)
 
     @cython.cfunc
     def weigh(self, value: Value, scores: p_double) -> None:

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import cython
 from cython import Py_ssize_t as Int
-from cython import p_double
 from cython.cimports.onlinenb.core.adaptive.axis import ABSENT, GRIDS, HISTORY, Axis
 from cython.cimports.onlinenb.core.classes import Classes
 from cython.cimports.onlinenb.core.counts import Counts
 from cython.cimports.onlinenb.core.table import Table
-from cython.cimports.onlinenb.core.value import Value
 
 
 def row_of(first: Axis, second: Axis, grid: Int, a: Int, b: Int) -> Int:
@@ -32,9 +30,6 @@ class Pair(Counts):
         self.table.assign(self.table.view()[:0])
         self.table.grow(self.first.sides[self.grid] * self.second.sides[self.grid])
         self.totals.view()[:] = 0
-
-    def evidence(self, value: Value, rows: p_double) -> None:
-        self.shrunk_evidence(self.table.data + self.row * self.table.stride, rows, 2.0 * self.alpha)
 
     def replay(self, first: Axis, second: Axis, outcomes: Table, events: Int) -> None:
         """Count the recent events that these axes, which are cut as ours, have recorded."""

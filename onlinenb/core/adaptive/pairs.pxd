@@ -8,8 +8,8 @@ cdef class Pairs:
     cdef Classes classes
     cdef Schema schema
     cdef readonly list axes, pairs
-    cdef Table outcomes
-    cdef Py_ssize_t events, next_review, turn, located
+    cdef Table outcomes, seen
+    cdef Py_ssize_t events, next_review, turn
     cdef locate(self)
     cdef weigh(self, double* scores)
     cdef train(self, double* residual, double rate)

@@ -9,6 +9,7 @@ from cython import Py_ssize_t as Int
 from cython import p_double
 from cython.cimports.onlinenb.core.adaptive.axis import HISTORY, Axis
 from cython.cimports.onlinenb.core.adaptive.pair import Pair, row_of
+from cython.cimports.onlinenb.core.counts import take_logs
 
 from onlinenb.core.adaptive.scout import Scout
 from onlinenb.core.channel import Channel
@@ -29,8 +30,9 @@ class Pairs:
         self.pairs: list[Pair] = []
         # For each recent event: its class, its weight, the strongest rival and the error.
         self.outcomes = Table(HISTORY, 1, 4)
+        self.seen = Table(MAX_PAIRS, 1, 1)  # the evidence last weighed
         self.events = self.turn = 0
-        self.next_review = 16
+        self.next_review = 32
 
     def locate(self) -> None:
         """Find the cells of the event at hand."""
@@ -42,28 +44,45 @@ class Pairs:
             pair.row = row_of(pair.first, pair.second, pair.grid, pair.first.cell, pair.second.cell)
 
     def weigh(self, scores: p_double) -> None:
+        """All the logs are taken in one pass, which costs half as much as a pair at a time."""
         pair: Pair
+        count, width = self.classes.count, self.classes.width
         self.locate()
+        self.seen.widen(width)
+        row = self.seen.data
         for pair in self.pairs:
             if pair.row >= 0:
-                pair.weigh(None, scores)  # type: ignore[arg-type]
+                pair.shrunk_ratios(pair.table.data + pair.row * width, row, 2.0 * pair.alpha)
+                row += width
+        take_logs(self.seen.data, row - self.seen.data)
+        row = self.seen.data
+        for pair in self.pairs:
+            if pair.row >= 0:
+                trust = pair.trust.data[0]
+                for c in range(count):
+                    scores[c] += trust * row[c]
+                row += width
 
     def parts(self) -> list[tuple[str, Any]]:
+        unused = Table(1, 1, self.classes.width)
+        self.weigh(unused.data)
+        parts: dict[str, Any] = {}
         pair: Pair
-        parts: dict[str, Table] = {}
-        self.locate()
-        for pair in self.pairs:
-            if pair.row >= 0:
-                name = f"{pair.first.channel.name} & {pair.second.channel.name}"
-                scores: Table = parts.setdefault(name, Table(1, 1, self.classes.width))
-                pair.weigh(None, scores.data)  # type: ignore[arg-type]
-        return [(name, scores.view()[0, 0]) for name, scores in parts.items()]
+        for k, pair in enumerate(self.located()):
+            name = f"{pair.first.channel.name} & {pair.second.channel.name}"
+            parts[name] = parts.get(name, 0.0) + pair.trust.data[0] * self.seen.view()[k, 0]
+        return list(parts.items())
+
+    def located(self) -> list[Pair]:
+        return [pair for pair in self.pairs if cython.cast(Pair, pair).row >= 0]
 
     def train(self, residual: p_double, rate: float) -> None:
         pair: Pair
+        row = self.seen.data
         for pair in self.pairs:
             if pair.row >= 0:
-                pair.train(None, residual, rate)  # type: ignore[arg-type]
+                pair.step(row, residual, rate)
+                row += self.classes.width
 
     def learn(self, c: Int, w: p_double, rival: Int, error: float) -> None:
         """Count the event that was located."""
@@ -117,11 +136,11 @@ class Pairs:
         scout = Scout(self.axes, self.outcomes, self.classes.count)
         if self.events >= 128:
             self.hush(scout.strengths)
-        tries = 200 if young else 64
+        tries = min(self.events // 2, 200) if young else 48
         ranked = scout.ranked(set(self.places()), self.turn, tries)
         self.turn += tries
         voices = sum([axis.channel.voice**2 for axis in self.axes])
-        budget = min(int(2 * voices) + 4, MAX_PAIRS)
+        budget = min(int(1.5 * voices) + 3, MAX_PAIRS)
         surplus = len(self.pairs) + min(len(ranked), budget // 5) - budget
         if surplus > 0:
             worth = sorted([(pair.usefulness(), i) for i, pair in enumerate(self.pairs)])
@@ -206,7 +225,7 @@ class Pairs:
         for place, saved in state[0]:
             self.axes.append(Axis(channels[place]))
             self.axes[-1].restore(saved)
-        for (a, b, grid), saved in state[1]:
+        for (a, b, grid), saved in state[1][:MAX_PAIRS]:
             self.pairs.append(Pair(self.classes, self.axes[a], self.axes[b], grid))
             self.pairs[-1].restore(saved, self.pairs[-1].table.rows)
         self.outcomes.restore(state[2], HISTORY)

@@ -44,11 +44,12 @@ class Scout:
         if len(tried) < n * (n - 1) // 2:
             telling = sorted([(-z, i) for i, z in enumerate(self.strengths) if z < INFINITY])[:TELLING]
             tried.update(itertools.combinations(sorted([i for _, i in telling]), 2))
-        ranked = []
+        ranked: list[Any] = []
         for a, b in tried:
-            options = [(a, b, grid) for grid in range(GRIDS) if (a, b, grid) not in used]
-            scored = sorted([(-self.promise(self.axes[a], self.axes[b], o[2]), o) for o in options])
-            ranked += scored[:1]
+            grids = [grid for grid in range(GRIDS) if (a, b, grid) not in used]
+            grids = grids if n <= 4 else grids[:1]  # with few pairs to try, try each both ways
+            scored = [(-self.promise(self.axes[a], self.axes[b], g), (a, b, g)) for g in grids]
+            ranked += sorted(scored)[:1]
         return [option for _, option in sorted(ranked)]
 
     @cython.cfunc
