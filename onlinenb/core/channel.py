@@ -88,7 +88,8 @@ class Channel(Value):
 
 def prune(channels: list[Channel], load: float) -> None:
     """Drop the rarest tokens and categories, oldest first, until their load is at most this."""
-    channels = [channel for channel in channels if channel.known]
+    channel: Channel
+    channels = [one for one in channels if one.known]
     for channel in channels:
         channel.clear()
     frequencies = np.concatenate([channel.frequencies() for channel in channels])

@@ -35,7 +35,7 @@ class Complement(Counts):
                 for c in range(count):
                     others[c] += logs[c]
             for c in range(count):
-                norms[c] = -1.0 / others[c] if others[c] > 0 else 1.0
+                norms[c] = 1.0 / others[c] if others[c] > 0 else 1.0
 
     @cython.cfunc
     def log_likelihoods(self, counts: p_double, out: p_double) -> None:

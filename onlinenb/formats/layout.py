@@ -16,21 +16,21 @@ _RULE = re.compile(r"[-=_*+:| ]*")
 
 
 def find_separator(lines: list[str]) -> str:
-    """The one that gives most rows the same width.
+    """The one that gives the largest share of rows the same width.
 
     `csv.Sniffer` goes by character counts, and is misled by titles and by decimal commas.
     """
     if lines and (stated := re.fullmatch(r'"?sep=(.)"?[,;\s]*', lines[0], re.IGNORECASE)):
         return stated[1]
 
-    def fit(separator: str) -> tuple[int, bool]:
+    def fit(separator: str) -> tuple[float, bool]:
         widths: Counter[int] = Counter()
         try:
             widths.update(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
         except csv.Error:
             return 0, False
         rows = max((count for width, count in widths.items() if width > 1), default=0)
-        return rows, separator != "," if rows else separator == ","
+        return rows / max(widths.total() - widths[0], 1), (separator == ",") != bool(rows)
 
     return max(SEPARATORS, key=fit)
 

@@ -10,7 +10,6 @@ from typing import Any
 import cython
 import msgspec
 from cython import Py_ssize_t as Int
-from cython.cimports.libc.string import memset
 from cython.cimports.onlinenb.core.engine import Engine
 from cython.cimports.onlinenb.core.explain import explain
 from cython.cimports.onlinenb.formats.events import Parser
@@ -191,7 +190,7 @@ class Consumer:
             self.report_problems()
         number: Int = -1 if label is None else self.labels.number(label)
         self.predict()
-        self.emit(id, number)
+        self.emit(id, number, True)
         if number >= 0:
             self.score(number, -1)
         elif self.unlabelled < 100:
@@ -222,9 +221,10 @@ class Consumer:
             self.predictor.engine.reader.read(features, False)
             self.problems.clear()
             number: Int = -1 if label is None else self.labels.number(label)
-            if self.answer.size <= 0:
+            had_no_answer = self.answer.size <= 0
+            if had_no_answer:
                 self.predict()
-            self.emit(id, number)
+            self.emit(id, number, had_no_answer)
             counts["redeliveries"] += 1
             if number >= 0:
                 self.join(serial, number)
@@ -283,22 +283,26 @@ class Consumer:
         if winner >= 0:
             predictor.follow()
             answer.size, answer.top = len(self.labels.names), predictor.numbers[winner]
-            memset(answer.proba, 0, 8 * answer.size)
+            for k in range(answer.size):
+                answer.proba[k] = -1.0
             for k in range(engine.classes.visible):
-                answer.proba[predictor.numbers[k]] += engine.proba[k]
+                number = predictor.numbers[k]  # the classes 1 and "1" of a Python model share one
+                answer.proba[number] = max(answer.proba[number], 0.0) + engine.proba[k]
             answer.choice = answer.top if engine.proba[winner] >= self.min_confidence else -1
 
     @cython.cfunc
-    def emit(self, id: Any, label: Int) -> None:
+    def emit(self, id: Any, label: Int, is_fresh: cython.bint) -> None:
         self.events += 1
         if not self.answers:
             return
         answer, predictor, names = self.answer, self.predictor, self.labels.names
-        predictor.follow()
         proba = {}
-        for k in range(len(predictor.names)):
-            if predictor.numbers[k] < answer.size:
-                proba[predictor.names[k]] = answer.proba[predictor.numbers[k]]
+        for k in range(len(predictor.names) if is_fresh and answer.size > 0 else 0):
+            proba[predictor.names[k]] = answer.proba[predictor.numbers[k]]
+        if not is_fresh:
+            predictor.follow()
+            given = [(names[k], answer.proba[k]) for k in range(answer.size)]
+            proba = {name: p for name, p in sorted(given) if p >= 0}
         choice = names[answer.choice] if answer.choice >= 0 else None
         line = {"id": id, "prediction": choice, "proba": proba}
         if label >= 0:

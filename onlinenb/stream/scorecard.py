@@ -15,8 +15,8 @@ CHUNK = 8192
 class Answer:
     """What was said of an event, by label number. -1 is nothing.
 
-    `proba` has `size` items; a size of -1 means that what was said is not known. `choice` is the
-    `top` class, or -1 if that was not sure enough.
+    `proba` has `size` items, and -1 for a label that was not yet a class. A size of -1 means that
+    what was said is not known. `choice` is the `top` class, or -1 if that was not sure enough.
     """
 
     size: int

@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.support import blobs, cli, write_table
 
-HOSTILE = ["<script>alert(1)</script>", "</svg><img src=x onerror=alert(1)>", "$x^2$ & \x07", "垃圾邮件"]
+HOSTILE = ["<script>alert(1)</script>", "</svg><img src=x onerror=alert(1)>", "$x^2$ \x07&", "垃圾邮件"]
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def test_the_page_works_offline_and_text_stays_text(browser, tmp_path):
         assert page.locator(f"#{chart} svg").bounding_box()["height"] > 200
     assert page.locator("script, img, b, i").count() == 0 and not page.troubles
     assert all(text in page.inner_text("#telling") for text in (HOSTILE[0], "<i>x</i>", "含糖率"))
-    assert {"垃圾邮件", "$x^2$ & \\x07"} <= set(page.locator("#confusion text").all_text_contents())
+    assert {"垃圾邮件", "$x^2$ \\x07&"} <= set(page.locator("#confusion text").all_text_contents())
     assert {"gaussian", "majority", "previous label"} <= set(page.locator("#timeline text").all_text_contents())
 
 
