@@ -38,7 +38,7 @@ class Takeover:
     def shards(self, assigned: list[int], held: dict[int, Shard]) -> dict[int, Shard]:
         """Of those `held` before, any that nobody else has moved on is kept."""
         state = self.topics.state
-        committed = {number: self.member.committed(number) for number in assigned}
+        committed = {number: self.member.committed(number, self.check) for number in assigned}
         self.models.catch_up(self.check)
         if (0, "model") not in self.models.chunks:
             self.first = self.origin.engine()

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import time
-import uuid
 from collections import deque
 from collections.abc import Callable, Iterator
 
 import msgspec
 
 from onlinenb.formats.batch import Batch, InputError, Reject
-from onlinenb.kafka.client import Cluster, Interrupted, Member, OffsetsLost, Writer
+from onlinenb.kafka.client import Cluster, Interrupted, Member, OffsetsLost, Succession
 from onlinenb.kafka.job import Job, Topics
 from onlinenb.kafka.shard import Shard, batch_of
 from onlinenb.kafka.state import Blobs
@@ -44,7 +43,7 @@ class Worker:
     ) -> None:
         self.cluster, self.job, self.origin, self.options = cluster, job, origin, options
         self.scorecard, self.warn = scorecard, warn
-        self.name = f"{job.group}.{uuid.uuid4().hex}"
+        self.writers = Succession(cluster, job.group)
         self.topics = Topics(cluster, job)  # here, so that a mistake is not taken for an outage
         self.shards: dict[int, Shard] = {}
         self.view: View | None = None
@@ -70,8 +69,7 @@ class Worker:
     def connect(self, clients: contextlib.ExitStack) -> None:
         self.shards, self.view, self.round, self.moved = {}, None, deque(), set()
         clients.callback(self.cluster.close)
-        self.writer = clients.enter_context(contextlib.closing(Writer(self.cluster, self.name)))
-        self.writer.fence_older()
+        self.writer = clients.enter_context(contextlib.closing(self.writers.writer()))
         self.models = Blobs(self.topics.state, 0, lambda shard, name: name == "model")
         clients.callback(self.models.reader.close)
         self.member = Member(self.cluster, self.job.topic, self.job.group)

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from kafka import KafkaProducer, TopicPartition
+from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
 
 from tests.support import cli, tickets, wait_for
 
@@ -59,15 +59,17 @@ def test_scaling_out_and_in_under_load_with_labels_across_rebalances(scene):
     scene.verify()
 
 
-def test_a_broker_killed_in_the_middle_of_a_commit(scene, own_broker):
+@pytest.mark.parametrize("step", ["written", "offsets sent"])
+def test_a_broker_killed_in_the_middle_of_a_commit(scene, own_broker, step):
     scene.create(2)
     scene.feed()
-    worker = scene.start(command=[*DYING, "SIGSTOP", "answers", "offsets sent"])
+    worker = scene.start(command=[*DYING, "SIGSTOP", "answers", step])
     wait_for(lambda: is_frozen(worker))
     own_broker.kill()
     worker.send_signal(signal.SIGCONT)
     wait_for(lambda: "recovering" in worker.log())
     own_broker.start()
+    scene.admin = KafkaAdminClient(bootstrap_servers=scene.address)  # the old one is backing off
     scene.verify()
     assert worker.returncode == 0
 

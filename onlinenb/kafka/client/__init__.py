@@ -1,8 +1,9 @@
-"""kafka-python behind four small classes, with its traps disarmed."""
+"""kafka-python behind a few small classes, with its traps disarmed."""
 
 from onlinenb.kafka.client.cluster import Cluster
-from onlinenb.kafka.client.errors import Interrupted, OffsetsLost, translated
+from onlinenb.kafka.client.errors import Interrupted, OffsetsLost
 from onlinenb.kafka.client.reading import Member, Reader, Record
+from onlinenb.kafka.client.succession import Succession
 from onlinenb.kafka.client.writing import Writer
 
 __all__ = [
@@ -12,6 +13,6 @@ __all__ = [
     "OffsetsLost",
     "Reader",
     "Record",
+    "Succession",
     "Writer",
-    "translated",
 ]

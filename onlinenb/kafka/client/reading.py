@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
-from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition
+from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition, errors
 from kafka.coordinator.assignors.range import RangePartitionAssignor
 
 from onlinenb.kafka.client.cluster import Cluster, close_quietly
@@ -14,6 +15,7 @@ from onlinenb.kafka.client.errors import Interrupted, translated
 
 POLL_MS = 200
 STALLED = 90  # seconds; longer than other clients' default transaction timeout
+HANGING = "if the brokers are up, look for a hanging transaction with kafka-transactions.sh"
 
 
 class Record(Protocol):
@@ -65,7 +67,7 @@ class Reader:
             if position > reached:
                 reached, since = position, time.monotonic()
             if time.monotonic() - since > STALLED:
-                raise Interrupted(f"{self.doing}: stuck at offset {position} of partition {partition}")
+                raise Interrupted(f"{self.doing}: stuck at offset {position} of partition {partition}; {HANGING}")
             yield from self.poll(wait_ms=20).values()
 
     def close(self) -> None:
@@ -104,11 +106,14 @@ class Member(Reader, ConsumerRebalanceListener):  # type: ignore[misc]
             self.consumer.pause(place)
             self.consumer.seek(place, 0)
 
-    def committed(self, partition: int) -> tuple[int, str] | None:
+    def committed(self, partition: int, check: Callable[[], None]) -> tuple[int, str] | None:
         """The group's offset and its note, once no open transaction can change them."""
-        with translated(f"reading the group's offsets in {self.topic!r}"):
-            found = self.consumer.committed(self.place(partition), True, 1000 * STALLED)
-        return found and (found.offset, found.metadata)  # type: ignore[no-any-return]
+        for _ in range(STALLED):
+            check()
+            with translated("reading the group's offsets"), contextlib.suppress(errors.KafkaTimeoutError):
+                found = self.consumer.committed(self.place(partition), True, 1000)
+                return found and (found.offset, found.metadata)  # type: ignore[no-any-return]
+        raise Interrupted(f"the group's offset for partition {partition} never settles; {HANGING}")
 
     def resume(self, partition: int, offset: int) -> None:
         self.consumer.seek(self.place(partition), offset)

@@ -18,7 +18,8 @@ NOTE = "onlinenb"  # on the offsets that we commit
 class Writer:
     """Never use one again after an error: an aborted transaction's offsets leak into the next."""
 
-    def __init__(self, cluster: Cluster, transactional_id: str | None = None) -> None:
+    def __init__(self, cluster: Cluster, transactional_id: str | None = None, touched: set[Any] | None = None) -> None:
+        self.touched = set() if touched is None else touched  # topics and partitions
         self.timeout = cluster.transaction_ms / 1000 if transactional_id else 120.0
         self.transactional = transactional_id is not None
         self.producer = cluster.connect(
@@ -36,11 +37,6 @@ class Writer:
         self.topics: set[str] = set()
         self.began: float | None = None
 
-    def fence_older(self) -> None:
-        """Abort what an earlier writer with this id left open."""
-        with translated("starting transactions"):
-            self.producer.init_transactions()
-
     def begin(self) -> None:
         if self.transactional and self.began is None:
             self.began = time.monotonic()
@@ -49,6 +45,7 @@ class Writer:
     def send(self, topic: str, partition: int | None, records: Iterable[tuple[Any, Any]]) -> None:
         """Keys and values. With no partition, the key picks it as Java clients do."""
         self.topics.add(topic)
+        self.touched.add((topic, partition))
         with translated(f"writing to the topic {topic!r}"):
             self.begin()
             send, now = self.producer.send, int(1000 * time.time())
@@ -71,14 +68,11 @@ class Writer:
         with translated("committing"):
             self.begin()
             within(self.timeout, lambda: self.producer.send_offsets_to_transaction(marks, membership))
-            self.end()
-
-    def end(self) -> None:
-        within(self.timeout, self.producer.commit_transaction)
-        began, self.began = self.began, None
-        # The client can report success for a transaction that the broker had timed out.
-        if began is not None and time.monotonic() - began > 0.9 * self.timeout:
-            raise errors.KafkaTimeoutError("the transaction may have timed out")
+            within(self.timeout, self.producer.commit_transaction)
+            began, self.began = self.began, None
+            # The client can report success for a transaction that the broker had timed out.
+            if began is not None and time.monotonic() - began > 0.9 * self.timeout:
+                raise errors.KafkaTimeoutError("the transaction may have timed out")
 
     def close(self) -> None:
         close_quietly(lambda: self.producer.close(1 if self.began is None else 0))
