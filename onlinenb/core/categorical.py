@@ -26,27 +26,41 @@ class Categorical(Counts):
             self.shrunk_evidence(counts, rows, 2.0 * self.alpha)
 
     @cython.cfunc
-    def learn_column(
-        self, value: Value, x: p_double, step: Int, c: p_longlong, w: p_double, n: Int
-    ) -> None:
+    def learn_column(self, value: Value, x: p_double, c: p_longlong, w: p_double, n: Int) -> None:
         value.clear()
         for i in range(n):
-            if w[i] > 0 and not isnan(x[i * step]):
-                row = value.row_of_number(x[i * step])
+            if w[i] > 0 and not isnan(x[i]):
+                row = row_of(value, x[i])
                 if row >= self.table.rows:
                     value.commit()
                     self.table.grow(value.known)
                 elif self.dead:
                     self.dead -= self.is_dead(row)
-                self.count_in(row, c[i], w + i)
+                self.table.data[row * self.table.stride + c[i]] += w[i]
+                self.totals.data[c[i]] += w[i]
+        self.touch()
 
     @cython.cfunc
-    def score_column(self, value: Value, x: p_double, step: Int, scores: p_double, n: Int) -> None:
+    def score_column(
+        self, value: Value, x: p_double, scores: p_double, n: Int, gaps: cython.bint
+    ) -> None:
         value.clear()
         self.ready(n)
-        count = self.classes.count
+        count, frozen = self.classes.count, self.frozen
+        known: Int = 0 if frozen is None else frozen.rows
         for i in range(n):
-            if not isnan(x[i * step]):
-                logs = self.logs_of(value.row_of_number(x[i * step]))
+            if not isnan(x[i]):
+                row = row_of(value, x[i])
+                logs = frozen.data + row * frozen.width if row < known else self.logs_of(row)
                 for c in range(count):
-                    scores[i * count + c] += logs[c]
+                    scores[c * n + i] += logs[c]
+
+
+@cython.cfunc
+@cython.inline
+def row_of(value: Value, x: float) -> Int:
+    if 0 <= x < value.column_room and cython.cast(Int, x) == x:
+        row: Int = value.columns[cython.cast(Int, x)]
+        if row:
+            return row - 1
+    return value.row_of_number(x)

@@ -8,9 +8,9 @@ cdef class Channel(Value):
     cdef readonly object name
     cdef readonly str kind
     cdef readonly list likelihoods
+    cdef Likelihood first, second
     cdef readonly bint is_bag, presence, learned
     cdef public double voice
     cdef bint scored
     cdef Py_ssize_t stamp
     cdef learn(self, Py_ssize_t c, double* w)
-    cdef score(self, double* scores)

@@ -23,6 +23,8 @@ class Channel(Value):
         self.name = name
         self.kind = kind
         self.likelihoods = kinds.likelihoods(kind, classes)
+        self.first: Likelihood = self.likelihoods[0]  # typed, since a list would cost as much as they
+        self.second: Any = self.likelihoods[1] if len(self.likelihoods) > 1 else None
         self.presence = kind in ("bernoulli", "text")  # a token is there or not
         self.learned = False
         self.scored = True
@@ -30,15 +32,10 @@ class Channel(Value):
         self.stamp = -1  # of the last event that had it
 
     def learn(self, c: Int, w: p_double) -> None:
-        likelihood: Likelihood
-        for likelihood in self.likelihoods:
-            likelihood.learn(self, c, w)
+        self.first.learn(self, c, w)
+        if self.second is not None:
+            self.second.learn(self, c, w)
         self.learned = True
-
-    def score(self, scores: p_double) -> None:
-        likelihood: Likelihood
-        for likelihood in self.likelihoods:
-            likelihood.score(self, scores)
 
     def token(self, row: int) -> Any:
         return token_of(self.vocabulary.key(row))

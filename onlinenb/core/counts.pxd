@@ -10,13 +10,12 @@ cdef class Counts(Likelihood):
     cdef Table work, frozen
     cdef double alpha
     cdef Py_ssize_t dead, scored
-    cdef bint stale
+    cdef bint stale, once
     cdef double prepared_at
     cdef bint is_dead(self, Py_ssize_t row) noexcept
     cdef touch(self)
     cdef count_in(self, Py_ssize_t row, Py_ssize_t c, double* w)
     cdef count_out(self, Py_ssize_t row, Py_ssize_t c, double* w, double times)
-    cdef double counted(self, double count) noexcept
     cdef double distinct(self) noexcept
     cdef prepare(self)
     cdef set_denominator(self, Py_ssize_t c, double total)

@@ -58,6 +58,7 @@ class Counts(Likelihood):
         self.table = self.new_table(0, horizons)
         self.totals = self.new_table(1, horizons)
         self.work = self.new_table(4, 1)  # denominators, their logs, scratch, and a row of zeros
+        self.once = False  # whether a repeated token is scored only once
         self.dead = 0
         self.prepared_at = 0.0
         self.touch()
@@ -133,10 +134,6 @@ class Counts(Likelihood):
         self.dead += was_held and self.is_dead(row)
         self.touch()
 
-    def counted(self, count: float) -> float:
-        """How many times a token that the bag holds `count` times is scored."""
-        return count
-
     def distinct(self) -> float:
         return self.table.rows - self.dead
 
@@ -189,9 +186,11 @@ class Counts(Likelihood):
 
     def score(self, value: Value, scores: p_double) -> None:
         self.ready(value.size)
-        count = self.classes.count
+        count, frozen = self.classes.count, self.frozen
+        known: Int = 0 if frozen is None else frozen.rows
         for i in range(value.size):
-            logs, times = self.logs_of(value.rows[i]), self.counted(value.counts[i])
+            row, times = value.rows[i], 1.0 if self.once else value.counts[i]
+            logs = frozen.data + row * frozen.width if row < known else self.logs_of(row)
             for c in range(count):
                 scores[c] += times * logs[c]
 

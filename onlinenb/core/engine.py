@@ -182,7 +182,7 @@ class Engine:
         return scores.view()[0, 0, self.classes.columns()]
 
     def score_channel(self, channel: Channel, scores: p_double) -> None:
-        channel.score(scores)
+        channel.first.score(channel, scores)
 
     def score(self) -> None:
         """Fill `scores`, which goes by class number."""

@@ -24,7 +24,7 @@ TEXTBOOK: dict[str, type[Likelihood]] = {
     "complement": Complement,
 }
 
-# Each with its number of horizons. "number" and "text" are what AdaptiveNB infers.
+# One or two, each with its number of horizons. "number" and "text" are what AdaptiveNB infers.
 ADAPTIVE: dict[str, list[tuple[type[Likelihood], int]]] = {
     "number": [(Bell, 3), (Binned, 2)],
     "gaussian": [(Bell, 3)],

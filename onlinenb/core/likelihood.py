@@ -61,21 +61,23 @@ class Likelihood:
     def score(self, value: Value, scores: p_double) -> None:
         """Add each class's log likelihood."""
 
-    def learn_column(
-        self, value: Value, x: p_double, step: Int, c: p_longlong, w: p_double, n: Int
-    ) -> None:
-        """`learn` for `n` numbers, `step` apart."""
+    def learn_column(self, value: Value, x: p_double, c: p_longlong, w: p_double, n: Int) -> None:
+        """`learn` for `n` numbers. Overriding this is only for speed."""
         for i in range(n):
-            if w[i] > 0 and not isnan(x[i * step]):
-                value.number = x[i * step]
+            if w[i] > 0 and not isnan(x[i]):
+                value.number = x[i]
                 self.learn(value, c[i], w + i)
 
-    def score_column(self, value: Value, x: p_double, step: Int, scores: p_double, n: Int) -> None:
-        """`score` for `n` numbers, `step` apart, into a row of scores each."""
+    def score_column(self, value: Value, x: p_double, scores: p_double, n: Int, gaps: bool) -> None:
+        """`score` for `n` numbers, into a row of `n` scores for each class. `gaps` are NaNs."""
+        count, one = self.classes.count, Table(1, 1, self.classes.count)
         for i in range(n):
-            if not isnan(x[i * step]):
-                value.number = x[i * step]
-                self.score(value, scores + i * self.classes.count)
+            if not isnan(x[i]):
+                value.number = x[i]
+                memset(one.data, 0, 8 * count)
+                self.score(value, one.data)
+                for c in range(count):
+                    scores[c * n + i] += one.data[c]
 
     def evidence(self, value: Value, rows: p_double) -> None:
         """Fill a zeroed row for each horizon."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.onlinenb.core.classes import Classes
 from cython.cimports.onlinenb.core.counts import Counts
 
 
@@ -15,7 +16,6 @@ class Multinomial(Counts):
 class Hybrid(Counts):
     """Repeats count in learning; each distinct token is scored once."""
 
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def counted(self, count: float) -> float:
-        return 1.0
+    def __init__(self, classes: Classes, horizons: int) -> None:
+        Counts.__init__(self, classes, horizons)
+        self.once = True

@@ -2,10 +2,12 @@ cimport cython
 from onlinenb.core.channel cimport Channel
 from onlinenb.core.field cimport Field
 from onlinenb.core.schema cimport Schema
+from onlinenb.core.shape cimport Shape
 
 @cython.final
 cdef class Reader:
     cdef Schema schema
+    cdef Shape shape
     cdef public list problems
     cdef object bag_kind, last_text
     cdef Py_ssize_t last_stamp

@@ -20,6 +20,7 @@ from onlinenb.core.channel import Channel
 from onlinenb.core.field import Field
 from onlinenb.core.schema import Schema, bag_name
 from onlinenb.core.settings import TEXT_KINDS
+from onlinenb.core.shape import Shape
 from onlinenb.core.spelling import MISSING, as_text, fold, numbered
 
 LARGEST = cython.declare(cython.double, limits.MAX_NUMBER)
@@ -59,6 +60,7 @@ class Reader:
     def __init__(self, schema: Schema) -> None:
         settings = schema.classes.settings
         self.schema = schema
+        self.shape = Shape(schema)
         self.problems: Any = None
         self.bag_kind = settings.model if settings.model in TEXT_KINDS else None
         self.as_text: bool = settings.as_text
@@ -74,9 +76,13 @@ class Reader:
         """Without `create`, features that the model does not know are passed over."""
         if x is self.last_text and self.last_stamp == self.schema.stamp:
             return  # predicted a moment ago, and about to be learned
+        if type(x) is dict and self.shape.fill(x):
+            return
         self.begin(create)
         self.fill(x)
         self.schema.finish()
+        if type(x) is dict:
+            self.shape.remember(x)
         if type(x) is str:
             self.last_text, self.last_stamp = x, self.schema.stamp
 

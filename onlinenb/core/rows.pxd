@@ -1,4 +1,5 @@
 from onlinenb.core.reader cimport Reader
+from onlinenb.core.schema cimport Schema
 
 cdef class Rows:
     cdef readonly Py_ssize_t size
@@ -22,3 +23,5 @@ cdef class Sparse(Matrix):
     cdef int* columns
     cdef fill(self, Reader reader, Py_ssize_t i)
     cdef check(self, Reader reader)
+
+cdef bint is_plain(Schema schema, Rows rows) except -1

@@ -15,8 +15,18 @@ from cython.cimports.onlinenb.core.table import address_of
 
 from onlinenb.core.limits import MAX_NUMBER
 from onlinenb.core.reader import Reader
+from onlinenb.core.schema import Schema
 
 LARGEST = cython.declare(cython.double, MAX_NUMBER)
+LARGEST_BITS = np.float64(MAX_NUMBER).view(np.uint64)
+FEW = cython.declare(Int, 8)  # rows for which no set-up pays
+
+
+def is_plain(schema: Schema, rows: Rows) -> bool:
+    """Many numbers, for a model with one kind of feature."""
+    if rows.size <= FEW or not isinstance(rows, Matrix):
+        return False
+    return schema.default_kind is not None and not schema.kinds
 
 
 class Rows:
@@ -93,20 +103,19 @@ class Matrix(Rows):
 
     def check_numbers(self, reader: Reader, x: p_double, n: Int) -> None:
         """One quick pass, and the slow one only where it may have found something."""
+        counted = (reader.bag_kind is not None and not reader.binarize) or reader.schema.kinds
+        huge: cython.bint = False
+        negative: cython.bint = False
         if n > 256:
-            flat = np.asarray(self.source.data if type(self) is Sparse else self.source)
-            low, high = flat.min(), flat.max()
-            self.has_missing = np.isnan(low)
-            if self.has_missing:
-                low, high = np.fmin.reduce(flat, None), np.fmax.reduce(flat, None)
-            huge, negative = max(-low, high) > LARGEST, low < 0
+            flat = (cython.cast(Sparse, self).arrays[0][:n] if type(self) is Sparse else self.source).ravel("K")
+            if not is_ordinary(flat, counted):
+                low, high = np.fmin.reduce(flat), np.fmax.reduce(flat)
+                self.has_missing, huge, negative = True, max(-low, high) > LARGEST, low < 0
         else:
-            huge = negative = False
             for i in range(n):
                 huge |= fabs(x[i]) > LARGEST
                 negative |= x[i] < 0
                 self.has_missing |= x[i] != x[i]
-        counted = (reader.bag_kind is not None and not reader.binarize) or reader.schema.kinds
         if huge or (negative and counted):
             self.check_each(reader)
         if reader.bag_kind is None:
@@ -141,8 +150,19 @@ class Sparse(Matrix):
         start, end = self.starts[i], self.starts[i + 1]
         if reader.bag_kind is not None and reader.threshold >= 0:
             bag = reader.bag(reader.bag_kind)
+            bag.reserve(end - start)
+            rows, counts, size, least = bag.rows, bag.counts, bag.size, reader.threshold
+            known: Int = bag.column_room if self.names is None else 0
             for at in range(start, end):
-                put_count(reader, bag, self.names, self.columns[at], self.data[at])
+                j, count = self.columns[at], self.data[at]
+                if j < known and least < count <= LARGEST and bag.columns[j]:
+                    rows[size], counts[size] = bag.columns[j] - 1, count
+                    size += 1
+                else:
+                    bag.size = size
+                    put_count(reader, bag, self.names, j, count)
+                    rows, counts, size = bag.rows, bag.counts, bag.size
+            bag.size = size
             return
         if self.scratch is None:  # one row, reused
             self.scratch = Matrix(np.zeros((1, self.width)), self.names)
@@ -172,3 +192,12 @@ def put_count(reader: Reader, bag: Channel, names: Any, j: Int, count: float) ->
         bag.size += 1
     elif count != 0 or reader.threshold < 0:
         reader.put_count(bag, j if names is None else names[j], count)
+
+
+@cython.cfunc
+def is_ordinary(flat: Any, counts: Any) -> cython.bint:
+    """In one pass: no NaN, nothing huge and, if `counts`, no sign bit."""
+    if counts:
+        return bool(flat.view(np.uint64).max() <= LARGEST_BITS)
+    with np.errstate(all="ignore"):
+        return bool(flat @ flat <= LARGEST * LARGEST)

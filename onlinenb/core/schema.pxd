@@ -9,7 +9,7 @@ cdef class Schema:
     cdef readonly list fields
     cdef dict by_name, kinds
     cdef readonly Py_ssize_t kept
-    cdef Py_ssize_t load, max_values, max_fields, stamp
+    cdef Py_ssize_t load, max_values, max_fields, stamp, layout
     cdef list active, noted, recent_names, recent_fields
     cdef Py_ssize_t size, noted_size
     cdef object default_kind

@@ -33,6 +33,7 @@ class Schema:
         self.fields: list[Field] = []
         self.by_name: dict[Any, Field] = {}
         self.kept = self.load = self.stamp = 0
+        self.layout = 0  # changes whenever `active` does
         self.active: list[Channel] = []  # the first `size` are the event's
         self.noted: list[Field] = []  # the first `noted_size` have a value to tally
         self.size = self.noted_size = 0
@@ -51,6 +52,7 @@ class Schema:
 
     def next_event(self) -> None:
         self.stamp += 1
+        self.layout += 1
         self.size = self.noted_size = 0
         self.has_presence = self.has_vocabulary = False
 

@@ -13,3 +13,4 @@ cdef class Targets:
     cdef encode_array(self, object y)
     cdef double weight(self, Py_ssize_t i) noexcept
     cdef Py_ssize_t class_at(self, Engine engine, Py_ssize_t i) except -1
+    cdef Py_ssize_t block(self, Engine engine, Py_ssize_t start, Py_ssize_t n, long long* c, double* w) except -1

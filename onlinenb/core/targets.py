@@ -61,7 +61,8 @@ class Targets:
         small = cython.declare(cython.int[256])  # the usual labels need no hashing
         memset(small, 0xFF, 1024)
         firsts = []
-        for i in range(len(y)):
+        size: Int = len(y)
+        for i in range(size):
             whole = cython.cast(p_longlong, data)[i] if step == 8 else -1
             if 0 <= whole < 256 and small[whole] >= 0:
                 self.codes[i] = small[whole]
@@ -84,3 +85,13 @@ class Targets:
             self.numbers[code] = engine.class_of(self.labels[code])
         c: Int = self.numbers[code]
         return c
+
+    def block(self, engine: Engine, start: Int, n: Int, c: p_longlong, w: p_double) -> Int:
+        """Fill in these rows' classes and weights. Gives how many have any weight."""
+        events: Int = 0
+        for i in range(n):
+            w[i], c[i] = self.weight(start + i), self.numbers[self.codes[start + i]]
+            if c[i] < 0:
+                c[i] = self.class_at(engine, start + i) if w[i] > 0 else 0
+            events += w[i] > 0
+        return events

@@ -29,6 +29,7 @@ _ID_NAME = re.compile(
     r"(?i:(.*[-_ .])?(id|uuid|guid|index|idx)|(row|record|serial|sl|sr|s)?[-_ .]*(no|nr|num|number)\.?"
     r"|row(names?)?|#|unnamed: ?0|\.\.\.1|.*(编号|序号))|.*[a-z](Id|ID)|"
 )
+_PLAIN = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,30})? )*+")
 _CODE = re.compile(r"(?=.*\d)[!-~]{4,}")
 
 
@@ -50,10 +51,11 @@ def judge(column: Column, header: str, cells: list[str]) -> None:
     if not present:
         column.role = "blank"
         return
-    if sum(len(c) < 60 and bool(_MOMENT.fullmatch(c)) for c in present) >= 0.8 * len(present):
+    numbers = _plain_numbers(column, present)
+    if not numbers and sum(len(c) < 60 and bool(_MOMENT.fullmatch(c)) for c in present) >= 0.8 * len(present):
         column.ignore("dates or times")
         return
-    numbers = _judge_numbers(column, present)
+    numbers = numbers or _judge_numbers(column, present)
     distinct = len(set(present))
     if _ID_NAME.fullmatch(header) and distinct >= 0.95 * len(present) and _are_whole(numbers):
         column.ignore("ids or row numbers")
@@ -63,6 +65,18 @@ def judge(column: Column, header: str, cells: list[str]) -> None:
         column.ignore("dates or times")
     elif not numbers and distinct == len(present) >= 50 and all(map(_CODE.fullmatch, present)):
         column.ignore("ids")
+
+
+def _plain_numbers(column: Column, cells: list[str]) -> list[float]:
+    """The usual case, at a twentieth of the cost."""
+    joined = " ".join(cells)
+    if not _PLAIN.fullmatch(joined + " ") or joined.count(" ") != len(cells) - 1:
+        return []
+    pointed = [cell for cell in cells if "." in cell]
+    if pointed and all(parse_number(cell, ",") is not None for cell in pointed):
+        return []
+    column.role, column.mark = "number", "." * bool(pointed)
+    return list(map(float, cells))
 
 
 def _judge_numbers(column: Column, cells: list[str]) -> list[float]:
@@ -93,8 +107,8 @@ def _are_whole(numbers: list[float]) -> bool:
 
 
 def _counts_up(numbers: list[float]) -> bool:
-    steps = [b - a for a, b in itertools.pairwise(numbers)]
-    return steps.count(1) >= 0.95 * len(steps) and _are_whole(numbers)
+    ones = (b - a == 1 for a, b in itertools.pairwise(numbers))
+    return _are_whole(numbers) and sum(ones) >= 0.95 * (len(numbers) - 1)
 
 
 def _are_timestamps(numbers: list[float], header: str) -> bool:

@@ -42,6 +42,8 @@ def is_blank(cells: list[str]) -> bool:
 
 
 def is_number(cell: str) -> bool:
+    if cell.lstrip("-").replace(".", "", 1).isdecimal():
+        return True
     return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from onlinenb.core import batch
+from onlinenb.core import batch, scoring
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import new_engine
 from onlinenb.core.settings import TEXT_KINDS
@@ -104,7 +104,7 @@ class ArrayMethods(Stateful):
         with engine:
             self._fitted()
             self._check_columns(engine, columns)
-            return batch.predict(engine, rows, form), engine.classes.array
+            return scoring.predict(engine, rows, form), engine.classes.array
 
     def _fitted(self) -> Engine:
         if not self._has_learned():

@@ -48,7 +48,7 @@ def sparse(title):
 def many(title):
     for rows in (10, 1000, 100_000):
         cells = []
-        for name in NAMES:
+        for name in NAMES[:4]:  # river's ComplementNB fails on a dense frame
             X, y = (data.numbers if name == "GaussianNB" else data.counts)(rows, 10, 3)
             X, y, times = FORMS["pandas"](X), pd.Series(y), []
             for library in (onlinenb, river.naive_bayes):
@@ -87,6 +87,6 @@ def run(options):
     title = "Sparse matrices, beside scikit-learn"
     table(title, [header[0], *NAMES[2:]], sparse(title))
     title = "Frames of pandas, beside river"
-    table(title, ["`learn_many` / `predict_proba_many`", *NAMES], many(title))
+    table(title, ["`learn_many` / `predict_proba_many`", *NAMES[:4]], many(title))
     table("Growth of `predict_then_learn`", ["Model", "A row of 10, 4 classes", "10x rows", "10x features", "10x classes"], growth(options))
     table("Arrays against one pass over memory", ["GaussianNB", "`X.sum()`", "`partial_fit`", "`predict_proba`"], floor(options))

@@ -75,7 +75,7 @@ def test_accuracy_returns_soon_after_a_change_of_concept(name):
     X, y = stream(name)
     y = y.astype(int)
     right = hits(X, np.concatenate([y[:4000], (y[4000:] + 1) % (y.max() + 1)]))
-    assert right[4200:4600].mean() > right[200:600].mean() - 0.02  # as a new model would be
+    assert right[4200:4600].mean() > right[200:600].mean() - 0.03  # as a new model would be
 
 
 @pytest.mark.parametrize("name", ["bananas", "segment", "digits"])

@@ -63,9 +63,9 @@ class AdaptiveEngine(Engine):
 
     @cython.cfunc
     def score_channel(self, channel: Channel, scores: p_double) -> None:
-        likelihood: Likelihood
-        for likelihood in channel.likelihoods:
-            likelihood.weigh(channel, scores)
+        channel.first.weigh(channel, scores)
+        if channel.second is not None:
+            channel.second.weigh(channel, scores)
 
     @cython.cfunc
     def score(self) -> None:
@@ -144,7 +144,6 @@ class AdaptiveEngine(Engine):
         """Move every weight down the log loss of this event. Gives the strongest other class."""
         classes, residual = self.classes, self.residual.data
         channel: Channel
-        likelihood: Likelihood
         self.predict()
         mean_weight = 0.0
         for k in range(classes.count):
@@ -164,8 +163,10 @@ class AdaptiveEngine(Engine):
         for i in range(self.schema.size):
             channel = self.schema.active[i]
             if channel.scored and channel.learned:
-                for likelihood in channel.likelihoods:
-                    likelihood.train(channel, residual, TEXT_RATE if channel.is_bag else rate * channel.voice)
+                its_rate = TEXT_RATE if channel.is_bag else rate * channel.voice
+                channel.first.train(channel, residual, its_rate)
+                if channel.second is not None:
+                    channel.second.train(channel, residual, its_rate)
         self.pairs.train(residual, rate)
         self.train_sharpness(c)
         return rival

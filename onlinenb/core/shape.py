@@ -1,0 +1,88 @@
+"""A short cut for the commonest stream: numbers under the same names, event after event."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython import Py_ssize_t as Int
+from cython.cimports.cpython.dict import PyDict_Next
+from cython.cimports.cpython.float import PyFloat_AS_DOUBLE, PyFloat_CheckExact
+from cython.cimports.cpython.object import PyObject
+from cython.cimports.cpython.tuple import PyTuple_GET_ITEM
+from cython.cimports.libc.math import fabs
+from cython.cimports.onlinenb.core.field import Field
+
+from onlinenb.core.limits import MAX_NUMBER
+from onlinenb.core.schema import Schema
+
+LARGEST = cython.declare(cython.double, MAX_NUMBER)
+
+
+class Shape:
+    """The channels that the last event filled stay active, and only their numbers change."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self.layout = -1
+
+    def remember(self, x: dict[Any, Any]) -> None:
+        """`x` has just been read the long way."""
+        schema = self.schema
+        if schema.has_vocabulary or schema.size != len(x) or schema.kept != len(schema.fields):
+            return
+        fields = tuple(schema.recent_fields[: schema.size])
+        if len(fields) < schema.size:
+            return
+        for i, value in enumerate(x.values()):
+            is_number = type(value) is float or type(value) is int
+            if not (is_number and cython.cast(Field, fields[i]).number is schema.active[i]):
+                return
+        self.names, self.fields = tuple(schema.recent_names[: schema.size]), fields
+        self.layout = schema.layout
+
+    def fill(self, x: dict[Any, Any]) -> bool:
+        """False if `x` must be read the long way."""
+        schema = self.schema
+        if self.layout != schema.layout or len(x) != schema.size:
+            return False
+        name = cython.declare(cython.pointer[PyObject])
+        value = cython.declare(cython.pointer[PyObject])
+        at: Int = 0
+        schema.stamp += 1
+        for i in range(schema.size):
+            if not PyDict_Next(x, cython.address(at), cython.address(name), cython.address(value)):
+                return False
+            if name != PyTuple_GET_ITEM(self.names, i) and not same_text(
+                cython.cast(object, name), self.names[i]
+            ):
+                return False
+            if PyFloat_CheckExact(cython.cast(object, value)):
+                number: float = PyFloat_AS_DOUBLE(cython.cast(object, value))
+            else:
+                number = whole_number(cython.cast(object, value))
+            if not fabs(number) <= LARGEST:
+                return False
+            field: Field = cython.cast(Field, PyTuple_GET_ITEM(self.fields, i))
+            field.number.number, field.number.stamp = number, schema.stamp
+            if field.inferred:
+                field.read_number = number
+                field.number.scored = not (field.runs_past(number) and schema.kept > 1)
+        return True
+
+
+@cython.cfunc
+def same_text(a: Any, b: Any) -> cython.bint:
+    return type(a) is str and type(b) is str and cython.cast(str, a) == cython.cast(str, b)
+
+
+@cython.cfunc
+def whole_number(value: Any) -> float:
+    """Or a number past the limit."""
+    if type(value) is not int:
+        return 2 * LARGEST
+    try:
+        number: float = value
+    except OverflowError:
+        return 2 * LARGEST
+    return number
