@@ -9,7 +9,9 @@ from setuptools import Extension, setup
 
 DIRECTIVES = {"language_level": 3, "infer_types": True, "cdivision": True, "auto_pickle": False}
 # No fast-math and no fused multiply-add: NaN means missing, and results must not vary by processor.
-FLAGS = [] if os.name == "nt" else ["-g0", "-ffp-contract=off", "-fno-math-errno"]
+FLAGS = (
+    [] if os.name == "nt" else ["-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+)
 JOBS = os.cpu_count() or 1
 
 if __name__ == "__main__":

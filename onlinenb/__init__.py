@@ -18,13 +18,19 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from onlinenb.models.public import *  # noqa: F403
+    from onlinenb.models.adaptive import AdaptiveNB, MixedNB
+    from onlinenb.models.base import load
+    from onlinenb.models.tabular import BinnedNB, CategoricalNB, GaussianNB
+    from onlinenb.models.text import BernoulliNB, ComplementNB, HybridNB, MultinomialNB
 else:
     # On first use, so that the commands, which need no river classes, start sooner.
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'onlinenb' has no attribute {name!r}")
-        return getattr(importlib.import_module("onlinenb.models.public"), name)
+        for module in ("adaptive", "tabular", "text", "base"):
+            found = vars(importlib.import_module(f"onlinenb.models.{module}"))
+            globals().update({public: found[public] for public in __all__ if public in found})
+        return globals()[name]
 
     def __dir__():
         return [*globals(), *__all__]

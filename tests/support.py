@@ -84,7 +84,11 @@ def blobs(rows, width=4, classes=3, seed=0):
 def tickets(count, seed=0, first=0):
     """Labelled events with a number, a category and text."""
     rng = np.random.default_rng(seed)
-    words = {"billing": "charge refund card", "bug": "crash error blank", "sales": "quote plan seats"}
+    words = {
+        "billing": "charge refund card",
+        "bug": "crash error blank",
+        "sales": "quote plan seats",
+    }
     events = []
     for i, k in enumerate(rng.integers(3, size=count), first):
         label = list(words)[k]

@@ -13,13 +13,20 @@ def imports():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 for alias in node.names:
                     name = f"{getattr(node, 'module', '')}.{alias.name}".lstrip(".")
-                    yield path.relative_to(ROOT).parts, name.removeprefix("cython.cimports.").split(".")
+                    yield (
+                        path.relative_to(ROOT).parts,
+                        name.removeprefix("cython.cimports.").split("."),
+                    )
 
 
 def test_imports_point_down():
-    ours = [(place, name) for place, name in imports() if name[0] == "onlinenb" and name[1] in LAYERS]
+    ours = [
+        (place, name) for place, name in imports() if name[0] == "onlinenb" and name[1] in LAYERS
+    ]
     assert len(ours) > 100
-    assert [(place, name) for place, name in ours if LAYERS.index(name[1]) > LAYERS.index(place[1])] == []
+    assert [
+        (place, name) for place, name in ours if LAYERS.index(name[1]) > LAYERS.index(place[1])
+    ] == []
 
 
 def test_one_package_imports_the_kafka_client():

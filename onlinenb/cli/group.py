@@ -25,7 +25,11 @@ class Group(click.Group):
             close_output()
             ctx.exit(0)
         except OSError as error:
-            say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+            say(
+                f"error: {error.filename}: {error.strerror}"
+                if error.filename
+                else f"error: {error}"
+            )
         except (ValueError, StateError) as error:
             say(f"error: {error}")
         close_output()

@@ -49,7 +49,9 @@ def known_encoding(ctx: Any, param: Any, name: str | None) -> str | None:
 
 
 def fields(name: str, what: str) -> Decorator:
-    return click.option(name, multiple=True, metavar="FIELD", help=f"{what} Repeat it, or use commas.")
+    return click.option(
+        name, multiple=True, metavar="FIELD", help=f"{what} Repeat it, or use commas."
+    )
 
 
 KINDS = together(
@@ -61,30 +63,56 @@ MODEL = together(
     KINDS,
     click.option("--alpha", type=Number(1e-100, 1e100), help="Smoothing.  [default: 1]"),
     click.option("--half-life", type=Number(0.1), help="Events after which one counts half."),
-    click.option("--variance-floor", type=Number(0, 1e30), help="For gaussian and mixed.  [default: 1]"),
     click.option(
-        "--max-values", type=click.IntRange(1, 10**9), help="Most tokens and categories kept.  [default: 1000000]"
+        "--variance-floor", type=Number(0, 1e30), help="For gaussian and mixed.  [default: 1]"
+    ),
+    click.option(
+        "--max-values",
+        type=click.IntRange(1, 10**9),
+        help="Most tokens and categories kept.  [default: 1000000]",
     ),
     click.option("--keep-case", is_flag=True, default=None, help="Keep Spam and spam apart."),
 )
 FIELDS = together(
-    click.option("--label", metavar="FIELD", help="Where the label is.  [default: label, or a table's last column]"),
+    click.option(
+        "--label",
+        metavar="FIELD",
+        help="Where the label is.  [default: label, or a table's last column]",
+    ),
     click.option("--id", metavar="FIELD", help="Where the id is.  [default: id]"),
 )
 TABLE = together(
     FIELDS,
-    click.option("--encoding", callback=known_encoding, help="The file's encoding.  [default: utf-8]"),
-    click.option("--header/--no-header", default=None, help="Without a header, columns are 0, 1, 2..."),
-    click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, if in doubt."),
+    click.option(
+        "--encoding", callback=known_encoding, help="The file's encoding.  [default: utf-8]"
+    ),
+    click.option(
+        "--header/--no-header", default=None, help="Without a header, columns are 0, 1, 2..."
+    ),
+    click.option(
+        "--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, if in doubt."
+    ),
 )
 REJECTS = click.option(
-    "--rejects", type=click.Path(dir_okay=False, path_type=Path), help="Append unusable records to this file."
+    "--rejects",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Append unusable records to this file.",
 )
 ANSWERS = together(
     click.option(
-        "--explain", type=click.IntRange(0), default=0, metavar="N", help="Add the N strongest pieces of evidence."
+        "--explain",
+        type=click.IntRange(0),
+        default=0,
+        metavar="N",
+        help="Add the N strongest pieces of evidence.",
     ),
-    click.option("--min-confidence", type=Number(0, 1), default=0.0, metavar="P", help="Predict null below P."),
+    click.option(
+        "--min-confidence",
+        type=Number(0, 1),
+        default=0.0,
+        metavar="P",
+        help="Predict null below P.",
+    ),
     click.option("--strict", is_flag=True, help="Stop at the first unusable record or value."),
     REJECTS,
 )
@@ -99,19 +127,25 @@ KAFKA = together(
 )
 GROUP = together(
     click.option("--group", help="The consumer group."),
-    click.option("--state-topic", help="Where the group keeps its model.  [default: GROUP.onlinenb-state]"),
+    click.option(
+        "--state-topic", help="Where the group keeps its model.  [default: GROUP.onlinenb-state]"
+    ),
 )
 JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
-def kinds_of(given: Given, whole_names: Callable[[str], object] = lambda name: False) -> dict[str, str]:
+def kinds_of(
+    given: Given, whole_names: Callable[[str], object] = lambda name: False
+) -> dict[str, str]:
     """A name with a comma is a list, unless `whole_names` knows it."""
     kinds: dict[str, str] = {}
     for kind in ("text", "categorical", "ignore"):
         for listed in given.get(kind, ()):
             for name in [listed] if whole_names(listed) else listed.split(","):
                 if kinds.setdefault(name.strip(), kind) != kind:
-                    raise click.UsageError(f"{name!r} is in both --{kinds[name.strip()]} and --{kind}")
+                    raise click.UsageError(
+                        f"{name!r} is in both --{kinds[name.strip()]} and --{kind}"
+                    )
     return kinds
 
 
@@ -119,13 +153,17 @@ def model_options(given: Given, kinds: dict[str, str]) -> Given:
     """Only those that were given, under the names that `Settings` has."""
     names = ("model", "alpha", "half_life", "variance_floor", "max_values", "keep_case")
     asked = {name: given[name] for name in names if given.get(name) is not None}
-    return asked | ({"kinds": {numbered(name): kind for name, kind in kinds.items()}} if kinds else {})
+    return asked | (
+        {"kinds": {numbered(name): kind for name, kind in kinds.items()}} if kinds else {}
+    )
 
 
 def settings_of(asked: Given, label: str | None) -> Settings:
     asked = {"model": "adaptive", **asked}
     if asked["model"] == "adaptive" and "half_life" in asked:
-        raise click.UsageError("the adaptive model sets its own memory; --half-life is for the others")
+        raise click.UsageError(
+            "the adaptive model sets its own memory; --half-life is for the others"
+        )
     return Settings(**asked, as_text=True, label=label)
 
 

@@ -25,14 +25,21 @@ from onlinenb.stream.trial import Trial
 @click.argument("model", type=options.MODEL_PATH)
 @click.argument("file", type=click.Path(allow_dash=True), default="-")
 @options.TABLE
-@click.option("--output", "--predictions", type=OUTPUT, help="Write the predictions here.  [default: stdout]")
-@click.option("--format", "form", type=click.Choice(["json", "csv"]), help="[default: csv if --output ends in .csv]")
+@click.option(
+    "--output", "--predictions", type=OUTPUT, help="Write the predictions here.  [default: stdout]"
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["json", "csv"]),
+    help="[default: csv if --output ends in .csv]",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
 @options.ANSWERS
 def predict(**given: Any) -> None:
     """Predict each row or event of FILE, or of stdin. If they have labels, score them too.
 
-    MODEL is a model file or a state folder. The summary goes to stderr while predictions use stdout.
+    MODEL is a model file or a state folder. If predictions take stdout, the summary takes stderr.
 
     \b
     Examples:
@@ -44,18 +51,29 @@ def predict(**given: Any) -> None:
     engine = read_model(given["model"], say)
     named, given["label"] = given["label"], given["label"] or engine.settings.label
     labels = (named,) if named else tuple(dict.fromkeys(["label", given["label"] or "label"]))
-    asked = Options(Dialect(given["id"] or "id", labels), learn=False, **options.answer_options(given))
+    asked = Options(
+        Dialect(given["id"] or "id", labels), learn=False, **options.answer_options(given)
+    )
     trial = Trial(engine, asked, [])
     as_csv = given["form"] == "csv" or (not given["form"] and path.lower().endswith(".csv"))
-    encode = AsCsv(sorted(trial.consumer.labels.names), bool(asked.explain)) if as_csv else as_json_lines
+    encode = (
+        AsCsv(sorted(trial.consumer.labels.names), bool(asked.explain)) if as_csv else as_json_lines
+    )
     with Reading(given, cell_kinds(engine)) as reading:
         if named and reading.columns and reading.label is None:
             raise InputError(f"--label: {reading.input.name} has no column {named!r}")
         output = Output(reading.enter_context(written(path)), encode)
-        reading.consume(trial.consumer, output, shows_progress=path != "-" or not sys.stdout.isatty())
+        reading.consume(
+            trial.consumer, output, shows_progress=path != "-" or not sys.stdout.isatty()
+        )
     counts = reading.tally.counts
     if counts["rejects"] or counts["unusable_values"]:
         say(reading.tally.totals())
     reading.tally.check_usable()
     if counts["labels"]:
-        show([trial.summary(counts["rejects"], reading.columns)], reading, given["as_json"], path == "-")
+        show(
+            [trial.summary(counts["rejects"], reading.columns)],
+            reading,
+            given["as_json"],
+            path == "-",
+        )

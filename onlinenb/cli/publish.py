@@ -20,11 +20,15 @@ from onlinenb.stream.sinks import Output
 @click.argument("file", type=click.Path(allow_dash=True))
 @options.TABLE
 @options.KINDS
-@click.option("--rate", type=options.Number(1e-3), metavar="N", help="Events a second.  [default: no limit]")
+@click.option(
+    "--rate", type=options.Number(1e-3), metavar="N", help="Events a second.  [default: no limit]"
+)
 @options.REJECTS
 @options.KAFKA
 @click.option("--topic", help="The topic to send to. It is created if need be.")
-@click.option("--partitions", type=click.IntRange(1), help="For a new topic.  [default: the broker's]")
+@click.option(
+    "--partitions", type=click.IntRange(1), help="For a new topic.  [default: the broker's]"
+)
 def publish(**given: Any) -> None:
     """Write each row of FILE as a JSON event, to stdout or to a Kafka topic, keyed by its id.
 
@@ -35,7 +39,7 @@ def publish(**given: Any) -> None:
     """
     options.check_outputs([given["file"]], [given["rejects"]])
     cluster = options.cluster_of(given, ["topic"], ["partitions"])
-    with Reading(given) as reading:
+    with Reading(given, compact=False) as reading:
         reading.announce_label()
         if given["rate"]:
             reading.source = paced(reading.source, given["rate"])

@@ -19,7 +19,9 @@ from onlinenb.stream.tally import Tally
 
 
 class Reading(contextlib.ExitStack):
-    def __init__(self, given: Given, learned: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, given: Given, learned: dict[str, str] | None = None, compact: bool = True
+    ) -> None:
         super().__init__()
         self.input = self.enter_context(Input(given["file"], given["encoding"]))
         self.columns: list[Column] = []
@@ -28,7 +30,10 @@ class Reading(contextlib.ExitStack):
         self.source: Source = self.input.json_batches()
         if not self.input.is_json():
             mark = {"point": ".", "comma": ",", None: None}[given["decimal"]]
-            table = Table(self.input, TableOptions(self.label, given["id"], given["header"], mark, learned))
+            table = Table(
+                self.input, TableOptions(self.label, given["id"], given["header"], mark, learned)
+            )
+            table.compact = compact
             table.assign_roles(kinds_of(given, table.find))
             self.source, self.columns = table, table.columns
             self.label, self.kinds = table.label, table.kinds

@@ -30,15 +30,29 @@ OUTPUT = click.Path(dir_okay=False, allow_dash=True)
 @click.command(short_help="Score a model on a table, row by row.")
 @click.argument("file", type=click.Path(allow_dash=True))
 @options.TABLE
-@click.option("--model", "models", type=options.MODEL_NAMES, multiple=True, help="Repeat it to compare.  [default: adaptive]")
+@click.option(
+    "--model",
+    "models",
+    type=options.MODEL_NAMES,
+    multiple=True,
+    help="Repeat it to compare.  [default: adaptive]",
+)
 @options.MODEL
-@click.option("--delay", type=click.IntRange(0, 10**9), default=0, metavar="N", help="Learn each label N rows late.")
+@click.option(
+    "--delay",
+    type=click.IntRange(0, 10**9),
+    default=0,
+    metavar="N",
+    help="Learn each label N rows late.",
+)
 @click.option("--shuffle", is_flag=True, help="Take the rows in a seeded random order.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="For --shuffle.  [default: 0]")
 @options.JSON
 @click.option("--predictions", type=OUTPUT, help="Write each prediction here, as JSON Lines.")
 @click.option("--report", type=click.Path(dir_okay=False), help="Write an HTML report here.")
-@click.option("--save", type=click.Path(dir_okay=False), metavar="MODEL", help="Save the model here.")
+@click.option(
+    "--save", type=click.Path(dir_okay=False), metavar="MODEL", help="Save the model here."
+)
 @options.ANSWERS
 def replay(**given: Any) -> None:
     """Predict each row of FILE, then learn it, and show how well that went.
@@ -80,10 +94,15 @@ def replay(**given: Any) -> None:
         say(tables.SORTED)
     if given["save"]:
         spoiled = is_sorted and trials[0].engine.settings.fades
-        save_engine(learn_shuffled(given, trials[0], reading) if spoiled else trials[0].engine, given["save"])
+        save_engine(
+            learn_shuffled(given, trials[0], reading) if spoiled else trials[0].engine,
+            given["save"],
+        )
     if given["report"]:
         with replacing(given["report"]) as file:
-            file.write(page(reading.input.name.rpartition("/")[2], trials, summaries, columns).encode())
+            file.write(
+                page(reading.input.name.rpartition("/")[2], trials, summaries, columns).encode()
+            )
     show(summaries, reading, given["as_json"], given["predictions"] == "-")
 
 
@@ -123,13 +142,17 @@ def learn_shuffled(given: Given, trial: Trial, first: Reading) -> Engine:
     if first.input.size is None or given["file"] == "-":
         raise InputError("a model saved from rows sorted by label would be spoiled; give --shuffle")
     say("the saved model is learned from the rows shuffled")
-    consumer = Consumer(new_engine(trial.engine.settings), Options(trial.consumer.options.dialect, answer=False))
+    consumer = Consumer(
+        new_engine(trial.engine.settings), Options(trial.consumer.options.dialect, answer=False)
+    )
     with open_file(given, True) as reading:
         consume(reading.source, consumer)
     return consumer.engine  # type: ignore[no-any-return]
 
 
-def show(summaries: list[tables.Summary], reading: Reading, as_json: bool, stdout_is_taken: bool) -> None:
+def show(
+    summaries: list[tables.Summary], reading: Reading, as_json: bool, stdout_is_taken: bool
+) -> None:
     file = sys.stderr if stdout_is_taken else sys.stdout
     if as_json:
         others = {"models": {s["model"]: s for s in summaries}} if len(summaries) > 1 else {}

@@ -35,28 +35,56 @@ ONLY_KAFKA = ["output_topic", "dead_letter_topic", "state_topic", "start", "skip
 
 
 @click.command(short_help="Predict and learn from a stream of events.")
-@click.option("--state", type=click.Path(file_okay=False, path_type=Path), help="Keep all state in this folder.")
-@click.option("--init", type=options.MODEL_PATH, metavar="MODEL", help="Start from this model, if there is no state yet.")
+@click.option(
+    "--state",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep all state in this folder.",
+)
+@click.option(
+    "--init",
+    type=options.MODEL_PATH,
+    metavar="MODEL",
+    help="Start from this model, if there is no state yet.",
+)
 @options.FIELDS
 @click.option("--model", type=options.MODEL_NAMES, help="[default: adaptive]")
 @options.MODEL
 @click.option(
-    "--remember", type=click.IntRange(0, 10**9), default=Options().remember, show_default=True, metavar="N",
+    "--remember",
+    type=click.IntRange(0, 10**9),
+    default=Options().remember,
+    show_default=True,
+    metavar="N",
     help="Events that wait for a late label.",
 )
 @click.option(
-    "--remember-mb", type=click.IntRange(1, 10**6), default=Options().remember_bytes >> 20, show_default=True,
-    metavar="N", help="Memory for them.",
+    "--remember-mb",
+    type=click.IntRange(1, 10**6),
+    default=Options().remember_bytes >> 20,
+    show_default=True,
+    metavar="N",
+    help="Memory for them.",
 )
 @options.ANSWERS
-@click.option("--metrics-port", type=click.IntRange(0, 65535), metavar="PORT", help="Serve Prometheus metrics.")
+@click.option(
+    "--metrics-port",
+    type=click.IntRange(0, 65535),
+    metavar="PORT",
+    help="Serve Prometheus metrics.",
+)
 @click.option("--metrics-host", default="127.0.0.1", show_default=True, metavar="HOST")
 @options.KAFKA
 @click.option("--topic", help="The topic of events and labels.")
 @options.GROUP
 @click.option("--output-topic", help="Where predictions go.  [default: stdout]")
-@click.option("--dead-letter-topic", help="Where rejects go.  [default: GROUP.onlinenb-dead-letters]")
-@click.option("--start", type=click.Choice(["earliest", "latest"]), help="For a new group.  [default: earliest]")
+@click.option(
+    "--dead-letter-topic", help="Where rejects go.  [default: GROUP.onlinenb-dead-letters]"
+)
+@click.option(
+    "--start",
+    type=click.Choice(["earliest", "latest"]),
+    help="For a new group.  [default: earliest]",
+)
 @click.option("--skip-lost", is_flag=True, help="Go on past offsets that retention has deleted.")
 def run(**given: Any) -> None:
     """Read JSON events from stdin or Kafka, write a prediction for each, and learn their labels.
@@ -68,7 +96,9 @@ def run(**given: Any) -> None:
       onlinenb run --kafka localhost:9092 --topic events --group router --output-topic routed
     """
     if given["kafka"] and (given["state"] or given["rejects"]):
-        raise click.UsageError("--state and --rejects do not go with --kafka, which keeps both in topics")
+        raise click.UsageError(
+            "--state and --rejects do not go with --kafka, which keeps both in topics"
+        )
     cluster = options.cluster_of(given, ["topic", "group"], ONLY_KAFKA)
     stop = Stop(unblocks_output=cluster is None)
     asked = options.model_options(given, options.kinds_of(given))
@@ -107,8 +137,9 @@ def run_on_stdin(given: Given, origin: Origin, chosen: Options, watch: Watch, st
             consume(source, consumer, *keepers, *watch.sinks(output, lambda: gauges_of([consumer])))
         finally:
             last = consumer.finish()
-            for sink in [*keepers, watch.tally]:
-                sink(last)
+            for keeper in keepers:
+                keeper(last)
+            watch.tally(last)
         return
     from onlinenb.stream.folder import Folder
 
@@ -155,8 +186,8 @@ class Watch:
         say(self.tally.totals())
         summary = self.scorecard.summary([])
         if summary["rows"]:
-            text = "accuracy {accuracy:.2%} (majority {majority:.2%}, previous label {previous_label:.2%})"
-            text += ", log loss {log_loss:.3f}"
+            text = "accuracy {accuracy:.2%} (majority {majority:.2%}, previous label "
+            text += "{previous_label:.2%}), log loss {log_loss:.3f}"
             if "coverage" in summary:
                 text += ", coverage {coverage:.2%} with accuracy {answered_accuracy:.2%}"
             say(text.format(**summary, **summary["baselines"]))

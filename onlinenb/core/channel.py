@@ -22,8 +22,10 @@ class Channel(Value):
         Value.__init__(self, self.is_bag or kind == "categorical")
         self.name = name
         self.kind = kind
-        self.likelihoods = kinds.likelihoods(kind, classes)
-        self.first: Likelihood = self.likelihoods[0]  # typed, since a list would cost as much as they
+        self.likelihoods: list[Any] = kinds.likelihoods(kind, classes)
+        self.first: Likelihood = self.likelihoods[
+            0
+        ]  # typed, since a list would cost as much as they
         self.second: Any = self.likelihoods[1] if len(self.likelihoods) > 1 else None
         self.presence = kind in ("bernoulli", "text")  # a token is there or not
         self.learned = False

@@ -18,7 +18,7 @@ class Columns:
         self.rows, self.most = rows, most
         self.tile = Table(TILE, 1, most + 8)  # the padding keeps columns out of one cache set
         self.places = Table(1, 1, most)
-        self.order: p_longlong = cython.cast(p_longlong, self.places.data)
+        self.order: p_longlong = cython.cast(p_longlong, self.places.data)  # each row's place
 
     def select(self, start: Int, size: Int) -> None:
         self.start, self.size, self.first, self.in_order = start, size, -TILE, True
@@ -34,7 +34,7 @@ class Columns:
         for k in range(classes):
             starts[k + 1] += starts[k]
         for i in range(self.size):
-            self.order[starts[c[i]]] = i
+            self.order[i] = starts[c[i]]
             self.tile.data[starts[c[i]]] = w[i]
             starts[c[i]] += 1
         memcpy(w, self.tile.data, 8 * self.size)
@@ -49,17 +49,17 @@ class Columns:
         x = rows.data + self.start * rows.row_step + j * rows.column_step
         if rows.row_step == 1:
             for i in range(0 if self.in_order else size):
-                out[i] = x[order[i]]
+                out[order[i]] = x[i]
             return x if self.in_order else out
         step, stride = rows.row_step, self.tile.stride
         if not self.first <= j < self.first + TILE:
             self.first, count = j, min(TILE, rows.width - j)
             for i in range(size):
-                row = x + order[i] * step
+                row, place = x + i * step, out + order[i]
                 if count == 8:
                     for k in range(8):
-                        out[k * stride + i] = row[k]
+                        place[k * stride] = row[k]
                 else:
                     for k in range(count):
-                        out[k * stride + i] = row[k]
+                        place[k * stride] = row[k]
         return out + (j - self.first) * stride

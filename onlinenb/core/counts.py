@@ -217,7 +217,9 @@ class Counts(Likelihood):
             in_row += spare
             for c in range(count):
                 expected = totals[c] + prior
-                row[c] = (here[c] * in_all + prior * in_row + spare * totals[c]) / (expected * in_row)
+                row[c] = (here[c] * in_all + prior * in_row + spare * totals[c]) / (
+                    expected * in_row
+                )
             for c in range(count, width):
                 row[c] = 1.0
 

@@ -92,7 +92,9 @@ def telling(engine: Engine, count: int) -> dict[str, list[dict[str, Any]]]:
     }
 
 
-def _clues(channel: Channel, order: Any, weights: Floats, unit: float, count: int) -> Iterator[Clue]:
+def _clues(
+    channel: Channel, order: Any, weights: Floats, unit: float, count: int
+) -> Iterator[Clue]:
     table, name = channel.likelihoods[0].table.view(), shown_name(channel.name, channel.kind)
     if channel.kind in ("gaussian", "number"):
         yield from _of_curves(name, *table[0, :3][:, order])
@@ -113,7 +115,7 @@ def _clues(channel: Channel, order: Any, weights: Floats, unit: float, count: in
 
 
 def _of_curves(name: str, weights: Floats, means: Floats, squares: Floats) -> Iterator[Clue]:
-    for k in np.flatnonzero(weights):
+    for k in np.flatnonzero(weights).tolist():
         others = np.where(np.arange(len(weights)) == k, 0.0, weights)
         if not others.any():
             continue

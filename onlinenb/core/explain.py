@@ -49,7 +49,7 @@ def add_tokens(
     try:
         bag.size, bag.length = 0, size
         engine.score_channel(bag, empty)
-        if any([empty[c] != 0 for c in range(engine.classes.count)]):
+        if any(empty[c] != 0 for c in range(engine.classes.count)):
             add_part(parts, f"{prefix or ''}absent tokens", engine, empty)
         for i in range(size):
             bag.rows, bag.counts, bag.size = rows + i, counts + i, 1

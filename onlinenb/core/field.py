@@ -35,7 +35,9 @@ class Field:
         self.ignored = kind == "ignore"
         self.settled = kind in (*TEXT_KINDS, "text")
         self.wants_category = kind == "categorical"
-        self.wants_number = not (self.inferred or self.ignored or self.settled or self.wants_category)
+        self.wants_number = not (
+            self.inferred or self.ignored or self.settled or self.wants_category
+        )
         self.number: Any = None
         self.category: Any = None
         self.text: Any = None
@@ -188,7 +190,6 @@ class Field:
         return "categorical"
 
     def state(self) -> list[Any]:
-        channel: Channel
         channels = [
             channel.state() if channel is not None and channel.learned else None
             for channel in (self.number, self.category, self.text)

@@ -13,7 +13,6 @@ from cython.cimports.libc.string import memset
 from cython.cimports.onlinenb.core.classes import Classes
 from cython.cimports.onlinenb.core.counts import subtract
 from cython.cimports.onlinenb.core.likelihood import Likelihood
-from cython.cimports.onlinenb.core.table import Table
 from cython.cimports.onlinenb.core.value import Value
 
 
@@ -117,7 +116,9 @@ class Gaussian(Likelihood):
                 continue
             mean = cell[width] - delta * w[h] / left
             squares = cell[2 * width] - w[h] * delta * (value.number - mean)
-            cell[2 * width] = squares if squares > 1e-13 * cell[2 * width] else cell[3 * width] * left
+            cell[2 * width] = (
+                squares if squares > 1e-13 * cell[2 * width] else cell[3 * width] * left
+            )
             cell[width] = mean if fabs(mean) > 1e-14 * fabs(cell[width]) else 0.0
             cell[0] = left
         self.changed()
@@ -164,7 +165,10 @@ class Gaussian(Likelihood):
         return self.ceiling * max(self.floor, 1.0) * gain * 1.001 < self.headroom
 
     def ready(self) -> cython.void:
-        if self.gain_fitted != self.classes.gain[0] or self.extra_fitted != self.classes.extra_variance:
+        if (
+            self.gain_fitted != self.classes.gain[0]
+            or self.extra_fitted != self.classes.extra_variance
+        ):
             self.fit_curves()
         elif self.stale and self.pending >= 0 and self.refit(self.pending):
             cell, width = self.table.data + self.pending, self.table.width
@@ -214,7 +218,7 @@ class Gaussian(Likelihood):
         self.changed()
 
     def merge(self, other: Any, merger: Any) -> None:
-        """Chan, Golub and LeVeque (1979): a class's events, learned at their mean, and their spread."""
+        """Chan, Golub and LeVeque (1979): learn a class at its mean, then add its spread."""
         theirs: Gaussian = other
         width, their_width = self.table.width, theirs.table.width
         columns = merger.columns.tolist()

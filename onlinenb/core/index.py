@@ -130,7 +130,7 @@ class Index:
         """Drop the other rows, and number these again in the same order."""
         lengths = self.lengths()
         keys = self.byte_store[: self.ends[self.size]][np.repeat(kept, lengths)]
-        self.rebuild(np.cumsum(lengths[kept]), keys, np.count_nonzero(kept))
+        self.rebuild(np.cumsum(lengths[kept]), keys, int(kept.sum()))
 
     def merge(self, other: Index) -> NDArray[np.int64]:
         """Add the other's keys, and give each one's row here."""

@@ -121,7 +121,7 @@ class Likelihood:
             self.trust.data[2 * h] *= 0.5
 
     def start_over(self, kept: float) -> None:
-        """Keep this share of the middle horizon, and pass it the rest of the longest one's trust."""
+        """The middle horizon keeps only this share, and takes over the rest of the trust."""
         trust = self.trust.view()[:, :, 0]
         trust[:, 1] = 0.0
         if self.horizons > 1:

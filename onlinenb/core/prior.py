@@ -24,7 +24,9 @@ class Prior(Counts):
         Counts.__init__(self, classes, classes.horizons)
         self.table.grow(1)
         self.uniform = classes.settings.model == "complement" or not classes.settings.fit_prior
-        self.fixed = None if classes.settings.model == "complement" else classes.settings.class_prior
+        self.fixed = (
+            None if classes.settings.model == "complement" else classes.settings.class_prior
+        )
 
     @cython.cfunc
     def learn(self, value: Value, c: Int, w: p_double) -> None:

@@ -2,7 +2,7 @@ cimport cython
 from onlinenb.core.channel cimport Channel
 from onlinenb.core.field cimport Field
 from onlinenb.core.schema cimport Schema
-from onlinenb.core.shape cimport Shape
+from onlinenb.core.shape cimport Numbers, Shape
 
 @cython.final
 cdef class Reader:

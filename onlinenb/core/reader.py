@@ -20,7 +20,7 @@ from onlinenb.core.channel import Channel
 from onlinenb.core.field import Field
 from onlinenb.core.schema import Schema, bag_name
 from onlinenb.core.settings import TEXT_KINDS
-from onlinenb.core.shape import Shape
+from onlinenb.core.shape import Numbers, Shape
 from onlinenb.core.spelling import MISSING, as_text, fold, numbered
 
 LARGEST = cython.declare(cython.double, limits.MAX_NUMBER)
@@ -76,7 +76,11 @@ class Reader:
         """Without `create`, features that the model does not know are passed over."""
         if x is self.last_text and self.last_stamp == self.schema.stamp:
             return  # predicted a moment ago, and about to be learned
-        if type(x) is dict and self.shape.fill(x):
+        if type(x) is Numbers:
+            if self.shape.fill_numbers(x):
+                return
+            x = x.as_dict()
+        elif type(x) is dict and self.shape.fill(x):
             return
         self.begin(create)
         self.fill(x)
@@ -190,7 +194,9 @@ class Reader:
     def put_string(self, field: Field, text: str) -> None:
         lenient = self.as_text or self.problems is not None
         if field.wants_number and not lenient:
-            self.refuse(TypeError, field.name, "the argument must be not a string but a number", text)
+            self.refuse(
+                TypeError, field.name, "the argument must be not a string but a number", text
+            )
         elif field.wants_number or (field.inferred and field.numbers >= field.strings):
             if text.strip().lower() in MISSING:
                 return
@@ -259,7 +265,7 @@ class Reader:
         elif (
             isinstance(value, list | tuple | set | frozenset)
             and (field.inferred or field.settled)
-            and all([isinstance(token, str) for token in value])
+            and all(isinstance(token, str) for token in value)
         ):
             if value:
                 self.put_tokens(self.schema.activate(field.text_channel()), value)
@@ -306,7 +312,7 @@ class Reader:
                 self.put_text(bag, count)
             elif lenient and type(count) is dict:
                 self.put_counts(bag, {f"{token}.{k}": v for k, v in count.items()}, depth + 1)
-            elif lenient and type(count) is list and all([type(word) is str for word in count]):
+            elif lenient and type(count) is list and all(type(word) is str for word in count):
                 self.put_tokens(bag, count)
             else:
                 cause = "the argument must be not a string or a container but a number"

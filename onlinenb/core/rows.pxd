@@ -25,3 +25,4 @@ cdef class Sparse(Matrix):
     cdef check(self, Reader reader)
 
 cdef bint is_plain(Schema schema, Rows rows) except -1
+cdef bint is_ordinary(object flat, object counts) except -1

@@ -107,7 +107,9 @@ class Matrix(Rows):
         huge: cython.bint = False
         negative: cython.bint = False
         if n > 256:
-            flat = (cython.cast(Sparse, self).arrays[0][:n] if type(self) is Sparse else self.source).ravel("K")
+            flat = (
+                cython.cast(Sparse, self).arrays[0][:n] if type(self) is Sparse else self.source
+            ).ravel("K")
             if not is_ordinary(flat, counted):
                 low, high = np.fmin.reduce(flat), np.fmax.reduce(flat)
                 self.has_missing, huge, negative = True, max(-low, high) > LARGEST, low < 0
@@ -194,8 +196,7 @@ def put_count(reader: Reader, bag: Channel, names: Any, j: Int, count: float) ->
         reader.put_count(bag, j if names is None else names[j], count)
 
 
-@cython.cfunc
-def is_ordinary(flat: Any, counts: Any) -> cython.bint:
+def is_ordinary(flat: Any, counts: Any) -> bool:
     """In one pass: no NaN, nothing huge and, if `counts`, no sign bit."""
     if counts:
         return bool(flat.view(np.uint64).max() <= LARGEST_BITS)

@@ -160,7 +160,7 @@ class Schema:
         bags = [c for c in self.channels() if c.name == bag_name(c.kind)]
         if any([self.find(name) for name in names] + [c.find(names).max() >= 0 for c in bags]):
             return False
-        return len(self.fields) > len(bags) or any([bag.known for bag in bags])
+        return len(self.fields) > len(bags) or any(bag.known for bag in bags)
 
     def check_room(self, names: Any) -> None:
         self.begin()

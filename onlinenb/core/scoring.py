@@ -38,7 +38,7 @@ def predict(engine: Engine, rows: Rows, form: str) -> Any:
     block: Int = max(1, min(rows.size, max(CACHED // count, 64), 4096 - 8))
     if by_column and cython.cast(Matrix, rows).row_step >= 64:
         block = min(block, 256 - 8)
-    columns: Columns = Columns(rows, block) if by_column else None  # type: ignore[assignment]
+    columns: Columns = Columns(cython.cast(Matrix, rows), block) if by_column else None  # type: ignore[assignment]
     work = Table(count + 2, 1, block)
     for start in range(0, rows.size, block):
         n = min(block, rows.size - start)
@@ -118,7 +118,13 @@ def multiply(engine: Engine, rows: Matrix, start: Int, weights: Any, work: Table
         step: Int = max(16, 2 * CACHED // rows.width) if once or rows.has_missing else n
         for at in range(0, n, step):
             x = rows.source[start + at : start + min(at + step, n)]
-            x = (x > threshold).astype(float) if once else np.nan_to_num(x) if rows.has_missing else x
+            x = (
+                (x > threshold).astype(float)
+                if once
+                else np.nan_to_num(x)
+                if rows.has_missing
+                else x
+            )
             np.matmul(weights.T, x.T, out=work.view()[:count, 0, at : at + step])
     for c in range(count):
         empty = engine.scores[c]

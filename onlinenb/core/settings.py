@@ -51,7 +51,7 @@ class Settings(msgspec.Struct, frozen=True):
         for name, kind in (self.kinds or {}).items():
             if kind not in (*KINDS, "text", "ignore"):
                 raise ValueError(
-                    f"kinds[{name!r}] must be one of {', '.join(KINDS)}, text or ignore; got {kind!r}"
+                    f"kinds[{name!r}] must be {', '.join(KINDS)}, text or ignore; got {kind!r}"
                 )
         prior = self.class_prior
         if prior is not None and not (prior and min(prior) >= 0 and abs(sum(prior) - 1) < 1e-5):

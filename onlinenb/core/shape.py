@@ -19,6 +19,23 @@ from onlinenb.core.schema import Schema
 LARGEST = cython.declare(cython.double, MAX_NUMBER)
 
 
+class Numbers:
+    """A table's row of numbers, which costs a third as much as a dict. NaN is missing."""
+
+    names: tuple[str, ...]
+    values: cython.p_double
+    owner: Any  # of the values
+
+    def as_dict(self) -> dict[str, float]:
+        return {self.names[j]: self.values[j] for j in range(len(self.names))}
+
+    def __iter__(self) -> Any:
+        return iter(self.names)
+
+    def __reduce__(self) -> Any:
+        return dict, (self.as_dict(),)
+
+
 class Shape:
     """The channels that the last event filled stay active, and only their numbers change."""
 
@@ -61,14 +78,31 @@ class Shape:
                 number: float = PyFloat_AS_DOUBLE(cython.cast(object, value))
             else:
                 number = whole_number(cython.cast(object, value))
-            if not fabs(number) <= LARGEST:
+            if not put(schema, cython.cast(Field, PyTuple_GET_ITEM(self.fields, i)), number):
                 return False
-            field: Field = cython.cast(Field, PyTuple_GET_ITEM(self.fields, i))
-            field.number.number, field.number.stamp = number, schema.stamp
-            if field.inferred:
-                field.read_number = number
-                field.number.scored = not (field.runs_past(number) and schema.kept > 1)
         return True
+
+    def fill_numbers(self, x: Numbers) -> bool:
+        schema = self.schema
+        if self.layout != schema.layout or (x.names is not self.names and x.names != self.names):
+            return False
+        self.names = x.names
+        schema.stamp += 1
+        for i in range(schema.size):
+            if not put(schema, cython.cast(Field, PyTuple_GET_ITEM(self.fields, i)), x.values[i]):
+                return False
+        return True
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def put(schema: Schema, field: Field, number: float) -> cython.bint:
+    field.number.number, field.number.stamp = number, schema.stamp
+    if field.inferred:
+        field.read_number = number
+        field.number.scored = not (field.runs_past(number) and schema.kept > 1)
+    return fabs(number) <= LARGEST
 
 
 @cython.cfunc

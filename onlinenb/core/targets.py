@@ -60,7 +60,7 @@ class Targets:
         step: Int = y.itemsize
         small = cython.declare(cython.int[256])  # the usual labels need no hashing
         memset(small, 0xFF, 1024)
-        firsts = []
+        firsts: list[int] = []
         size: Int = len(y)
         for i in range(size):
             whole = cython.cast(p_longlong, data)[i] if step == 8 else -1

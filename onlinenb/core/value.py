@@ -106,8 +106,7 @@ class Value:
         column: Int = cython.cast(Int, number) if 0 <= number < DIRECT else 0
         direct = column == number
         if direct and column < self.column_room and self.columns[column]:
-            row: Int = self.columns[column] - 1
-            return row
+            return self.columns[column] - 1  # type: ignore[no-any-return]
         key = cython.declare(cython.uchar[9])
         bits: ulonglong = 0
         number += 0.0  # one key for 0.0 and -0.0
@@ -115,7 +114,7 @@ class Value:
         key[0] = NUMBER
         for i in range(8):
             key[i + 1] = bits >> 8 * i & 0xFF
-        row = self.vocabulary.add(cython.cast(p_char, cython.cast(p_uchar, key)), 9)
+        row: Int = self.vocabulary.add(cython.cast(p_char, cython.cast(p_uchar, key)), 9)
         if direct and row < self.known and column < 4096 + 256 * self.known:
             if column >= self.column_room:
                 store = longer(self.column_store if self.column_room else None, column)

@@ -7,9 +7,13 @@ from typing import Any
 import cython
 import msgspec
 from cython import Py_ssize_t as Int
-from cython import p_char, p_const_char
+from cython import p_char, p_const_char, p_double
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
+from cython.cimports.libc.math import NAN, isnan
+from cython.cimports.libc.string import memchr
 from cython.cimports.onlinenb.core.index import Index
+from cython.cimports.onlinenb.core.shape import Numbers
+from cython.cimports.onlinenb.core.table import Table
 
 from onlinenb.core.limits import MAX_NUMBER
 from onlinenb.core.spelling import MISSING, fold
@@ -26,35 +30,31 @@ decode_float = cython.declare(object, msgspec.json.Decoder(float).decode)
 
 
 @cython.cfunc
-def plain_number(text: p_const_char, size: Int, mark: Int) -> Any:
-    """A sign, digits and a decimal mark; or None. Up to 15 digits, one division rounds exactly."""
-    negative = text[0] == 45
+@cython.inline
+@cython.exceptval(check=False)
+def plain_number(text: p_const_char, size: Int, mark: Int) -> float:
+    """A sign, digits and a decimal mark; or NaN. Up to 15 digits, one division rounds exactly."""
+    negative: Int = size > 0 and text[0] == 45
     whole: cython.ulonglong = 0
-    digits: Int = 0
     point: Int = -1
     for i in range(negative, size):
         if 48 <= text[i] <= 57:
             whole = 10 * whole + (text[i] - 48)
-            digits += 1
         elif text[i] == mark and point < 0:
-            point = digits
-        elif (text[i] | 32) == 101 and digits:  # an exponent
-            return long_number(text, size, mark)
+            point = i
         else:
-            return None
-    if digits == 0 or digits > 15:
-        return long_number(text, size, mark) if point > 0 else None
-    if point < 0:
-        signed: cython.longlong = whole
-        return -signed if negative else signed
-    number: float = whole / POWERS[digits - point]
-    return -number if negative else number
+            return NAN
+    if not 0 < size - negative - (point >= 0) <= 15:
+        return NAN
+    number: float = cython.cast(cython.longlong, whole) * (1 - 2 * negative)
+    return number / POWERS[size - 1 - point] if point >= 0 else number
 
 
 @cython.cfunc
 def long_number(text: p_const_char, size: Int, mark: Int) -> Any:
+    """With more digits, or an exponent; or None."""
     digits: bytes = text[:size]
-    if mark != 46 and b"." in digits:
+    if not 48 <= text[size - 1] <= 57 or digits.isdigit() or (mark != 46 and b"." in digits):
         return None
     try:
         number = decode_float(digits if mark == 46 else digits.replace(b",", b"."))
@@ -75,6 +75,7 @@ class Converter:
     is_label: cython.bint
     is_used: cython.bint
     mark: Int
+    place: Int  # among the features
     missing: frozenset[str]
     known: dict[str, Any]
 
@@ -87,16 +88,16 @@ class Converter:
 
     @cython.cfunc
     def convert(self, text: p_const_char, size: Int) -> Any:
-        while size and 0 <= text[size - 1] <= 32:
-            size -= 1
-        while size and 0 <= text[0] <= 32:
-            text, size = text + 1, size - 1
         if size == 0:
             return None
         if self.is_number or (self.is_id and text[0] != 48):
             number = plain_number(text, size, self.mark)
-            if number is not None and (self.is_number or type(number) is int):
-                return number
+            if not (isnan(number) or memchr(text, self.mark, size)):
+                return cython.cast(cython.longlong, number)
+            if self.is_number:
+                value = long_number(text, size, self.mark) if isnan(number) else number
+                if value is not None:
+                    return value
         cell: str = text[:size].decode("utf-8")
         if self.is_id or size > 120:
             return BAD if self.column.role == "number" else 0 if cell == "0" else cell
@@ -141,6 +142,9 @@ class Events:
     id: Any
     label: Any
     features: dict[str, Any]
+    names: tuple[str, ...]  # of the features, if they are given as `Numbers`
+    block: Table
+    values: p_double
     bad: list[tuple[str, str]]
     numbers: Int
     filled: Int
@@ -152,24 +156,36 @@ class Events:
         header: list[str],
         no_label: frozenset[str],
         unique: bool,
+        compact: bool,
     ) -> None:
         errors = frozenset([cell for cell in MISSING if cell.startswith("#")])
         self.converters = [Converter(c, no_label if c.role == "label" else errors) for c in columns]
         self.template = {c.name: None for c in columns if c.role in ("number", "blank", "string")}
+        converter: Converter
+        for place, converter in enumerate(
+            [c for c in self.converters if cython.cast(Converter, c).is_number]
+        ):
+            converter.place = place
+        if compact and not any(column.role in ("blank", "string") for column in columns):
+            self.names = tuple(self.template)
         self.separator = separator
         self.header = [fold(name, False) for name in header]
         self.needed = len(columns)
-        self.unique = unique and any([column.role == "id" for column in columns])
+        self.unique = unique and any(column.role == "id" for column in columns)
         self.recent_ids, self.older_ids = Index(), Index()
 
     def convert(self, rows: list[Any], places: list[int]) -> Batch:
         batch = Batch([], [])
         records: list[Any] = batch.records
         kept: list[int] = batch.places  # type: ignore[assignment]
+        if self.names is not None:
+            self.block = Table(len(rows), 1, len(self.names))
         for i in range(len(rows)):
             row = rows[i]
-            if type(row) is str or type(row) is list:
-                width = self.read_line(row) if type(row) is str else self.read_cells(row)
+            if self.names is not None:
+                self.values = self.block.data + i * self.block.width
+            if type(row) is not Reject:
+                width = self.read_cells(row) if type(row) is list else self.read_line(row)
                 usual = width == self.needed and not self.bad and self.numbers and self.filled > 1
                 row = self.event() if usual else self.unusual(row, width, places[i], batch)
             if row is not None:
@@ -180,7 +196,7 @@ class Events:
     @cython.cfunc
     def begin(self) -> None:
         self.id = self.label = self.bad = None  # type: ignore[assignment]
-        self.features = self.template.copy()
+        self.features = None if self.values else self.template.copy()  # type: ignore[assignment]
         self.numbers = self.filled = 0
 
     @cython.cfunc
@@ -212,7 +228,16 @@ class Events:
     def put(self, j: Int, text: p_const_char, size: Int) -> None:
         if j >= self.needed:
             return
-        converter: Converter = self.converters[j]
+        converter: Converter = cython.cast(Converter, self.converters[j])
+        while size and 0 <= text[size - 1] <= 32:
+            size -= 1
+        while size and 0 <= text[0] <= 32:
+            text, size = text + 1, size - 1
+        if self.values and converter.is_number:
+            self.values[converter.place] = plain_number(text, size, converter.mark)
+            if not isnan(self.values[converter.place]):
+                self.filled, self.numbers = self.filled + 1, self.numbers + 1
+                return
         value = converter.convert(text, size) if converter.is_used else None
         if value is None:
             return
@@ -223,6 +248,9 @@ class Events:
             self.label = value
         elif converter.is_id:
             self.id = value
+        elif self.values:
+            self.values[converter.place] = value
+            self.numbers += 1
         else:
             self.features[converter.name] = value
             self.numbers += type(value) is not str
@@ -232,7 +260,7 @@ class Events:
         """An event after all, a Reject, or None for a row that is no data."""
         if self.may_be_furniture(width):
             cells = cells_of(row, self.separator)
-            if is_blank(cells) or [fold(cell, False) for cell in cells] == self.header:
+            if is_blank(cells) or self.is_header(cells):
                 return None
             if self.needed > 2 and len(cells) == 1 and (self.bad or not self.filled):
                 text = f"line {line}: {cells[0]!r:.60} is taken as a title, and passed over"
@@ -257,12 +285,17 @@ class Events:
         """A quick test that lets most rows of words through."""
         if width != self.needed or self.bad or self.filled < 2:
             return True
-        first = self.label
+        first: str = self.label
         if first is None:
-            first = next(iter(self.features.values()))
-        if type(first) is not str:
-            return first is None
+            return True
         return first[0] in "-=_*+:" or (len(first) < 120 and first.casefold() in self.header)
+
+    @cython.cfunc
+    def is_header(self, cells: list[str]) -> cython.bint:
+        for j in range(len(cells) if len(cells) == len(self.header) else 0):
+            if fold(cells[j][:1000], False) != self.header[j]:
+                return False
+        return len(cells) == len(self.header)
 
     @cython.cfunc
     def quoted(self, cells: list[str]) -> str:
@@ -273,7 +306,12 @@ class Events:
         self.count += 1
         if self.unique and (self.id is None or self.is_repeated(str(self.id))):
             self.id = f"{'' if self.id is None else self.id}#{self.count}"
-        return (self.count if self.id is None else self.id, self.label, self.features)
+        features: Any = self.features
+        if self.values:
+            numbers: Numbers = Numbers.__new__(Numbers)
+            numbers.names, numbers.values, numbers.owner = self.names, self.values, self.block
+            features = numbers
+        return (self.count if self.id is None else self.id, self.label, features)
 
     @cython.cfunc
     def is_repeated(self, name: str) -> cython.bint:

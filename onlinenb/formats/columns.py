@@ -12,10 +12,12 @@ from onlinenb.formats.batch import InputError
 from onlinenb.formats.numbers import parse_number, unit_of
 
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}\.?"
-_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?(?: ?(?:z|[a-z]{3,4}))?(?: ?[+-]\d\d:?(?:\d\d)?)?"
+_ZONE = r"(?: ?(?:z|[a-z]{3,4}))?(?: ?[+-]\d\d:?(?:\d\d)?)?"
+_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?" + _ZONE
 _DATE = (
-    r"\d{4}[-/.] ?\d\d?[-/.] ?\d\d?\.?|\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)|(?:19|20)\d\d[-/][01]\d"
-    r"|[01]?\d/(?:19|20)\d\d|\d{4}-?[wq]\d\d?(?:-\d)?|(?:\d{2,4}[年년] ?)?\d\d?[月월] ?\d\d?[日일]|\d{4}年\d\d?月"
+    r"\d{4}[-/.] ?\d\d?[-/.] ?\d\d?\.?|\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)"
+    r"|(?:19|20)\d\d[-/][01]\d|[01]?\d/(?:19|20)\d\d|\d{4}-?[wq]\d\d?(?:-\d)?"
+    r"|(?:\d{2,4}[年년] ?)?\d\d?[月월] ?\d\d?[日일]|\d{4}年\d\d?月"
     rf"|\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?(?:of )?{_MONTH}(?:[-/, ]*\d{{2,4}})?"
     rf"|{_MONTH}[-/ ]+\d{{1,4}}(?:st|nd|rd|th)?(?:[-/, ]+\d{{2,4}})?"
 )
@@ -26,7 +28,8 @@ _MOMENT = re.compile(
 )
 _TIME_NAME = re.compile(r"date|time|stamp|epoch|(^|[_ ])(ts|at|on|day)$|created|updated|日期|时间")
 _ID_NAME = re.compile(
-    r"(?i:(.*[-_ .])?(id|uuid|guid|index|idx)|(row|record|serial|sl|sr|s)?[-_ .]*(no|nr|num|number)\.?"
+    r"(?i:(.*[-_ .])?(id|uuid|guid|index|idx)"
+    r"|(row|record|serial|sl|sr|s)?[-_ .]*(no|nr|num|number)\.?"
     r"|row(names?)?|#|unnamed: ?0|\.\.\.1|.*(编号|序号))|.*[a-z](Id|ID)|"
 )
 _PLAIN = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,30})? )*+")
@@ -52,7 +55,9 @@ def judge(column: Column, header: str, cells: list[str]) -> None:
         column.role = "blank"
         return
     numbers = _plain_numbers(column, present)
-    if not numbers and sum(len(c) < 60 and bool(_MOMENT.fullmatch(c)) for c in present) >= 0.8 * len(present):
+    if not numbers and sum(
+        len(c) < 60 and bool(_MOMENT.fullmatch(c)) for c in present
+    ) >= 0.8 * len(present):
         column.ignore("dates or times")
         return
     numbers = numbers or _judge_numbers(column, present)

@@ -11,7 +11,7 @@ import msgspec
 from onlinenb.core.limits import MAX_DEPTH
 from onlinenb.formats.batch import InputError
 
-MAX_ID = 10_000  # characters
+MAX_ID = cython.declare(cython.Py_ssize_t, 10_000)  # characters
 TOO_DEEP = f"objects are nested more than {MAX_DEPTH} deep"
 
 
@@ -92,7 +92,8 @@ def take(event: dict[Any, Any], path: str, what: str) -> Any:
             if not inner:
                 del event[head]
     if type(value) is str:
-        return value if value and not value.isspace() else None
+        text: str = value
+        return text if text and (32 < ord(text[0]) < 127 or not text.isspace()) else None
     if type(value) is list or type(value) is dict:
         kind = "a list" if type(value) is list else "an object"
         raise InputError(f"the {what} is {kind}; it must be a string, a number or a bool")
@@ -113,7 +114,7 @@ def flattened(features: dict[Any, Any], prefix: str = "") -> dict[str, Any]:
 def encode_event(record: Any) -> bytes:
     """A dict or a table's row as JSON."""
     if type(record) is tuple:
-        event = {"id": record[0], **record[2]}
+        event = {"id": record[0], **(record[2] if type(record[2]) is dict else record[2].as_dict())}
         if record[1] is not None:
             event["label"] = record[1]
         record = event

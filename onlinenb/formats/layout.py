@@ -74,7 +74,11 @@ def find_top(rows: list[list[str]]) -> int:
     wordy = list(itertools.takewhile(is_wordy, full)) if numeric else []
     if not wordy or len(wordy) == len(full):
         return full[0]
-    named = [i for i in wordy if not any(rows[i][j].lower() in MISSING - {""} for j in numeric if j < len(rows[i]))]
+    named = [
+        i
+        for i in wordy
+        if not any(rows[i][j].lower() in MISSING - {""} for j in numeric if j < len(rows[i]))
+    ]
     named = [i for i in named if any(rows[i][j] for j in numeric if j < len(rows[i]))] or wordy
     gap = max((i for i in range(named[-1]) if not rows[i]), default=-1)
     return max((i for i in named if i > gap), key=lambda i: (filled[i], -i))
@@ -88,7 +92,7 @@ def _is_note(row: list[str], width: int) -> bool:
 def looks_like_data(top: list[str], rows: list[list[str]]) -> bool:
     """Whether the top row's cells fit their columns as values do."""
     rows = [row for row in rows if len(row) == len(top) and row != top]
-    if not rows or top[:3] == ["0", "1", "2"] and top[:-1] == list(map(str, range(len(top) - 1))):
+    if not rows or (top[:3] == ["0", "1", "2"] and top[:-1] == list(map(str, range(len(top) - 1)))):
         return False
     numeric = numeric_columns(rows)
     if any(not is_number(top[j]) and top[j].lower() not in MISSING for j in numeric):

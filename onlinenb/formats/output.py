@@ -37,7 +37,9 @@ class AsCsv:
         # Quoted, so that a spreadsheet that splits on semicolons finds no formula inside a cell.
         writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
         if self.header:
-            csv.writer(text, lineterminator="\n", quoting=self.header_quoting()).writerow(self.header)
+            csv.writer(text, lineterminator="\n", quoting=self.header_quoting()).writerow(
+                self.header
+            )
             self.header = []
         for line in predictions:
             row = [inert(line.get(name)) for name in ("id", "prediction", "label")]

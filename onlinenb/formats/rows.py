@@ -50,12 +50,11 @@ class Lines:
             while more and more[-1] not in "\r\n":
                 more = self.file.readline(BLOCK)
         text = text + last if self.held or self.before else (text + last).removeprefix("\ufeff")
-        lines = text.splitlines(True)
-        ends = text.count("\n") + (text[-1:] != "\n")
-        if len(lines) != ends:  # splitlines also cuts at form feeds and such
-            lines = io.StringIO(text, newline="").readlines()
-        self.held += lines
-        return bool(lines)
+        if "\r" in text and text.count("\r") > text.count("\r\n"):
+            self.held += io.StringIO(text, newline="").readlines()
+        else:
+            cut_lines(text, self.held)
+        return bool(text)
 
     def peek(self, count: int, size: int) -> list[str]:
         """The first lines, which stay to be read."""
@@ -117,6 +116,16 @@ class Splitter:
         lines.at = lines.kept + 1
         record = lines.held[lines.kept][:kept].rstrip("\r\n").encode()
         return Reject(f"line {lines.before + lines.at}", cause, record)
+
+
+@cython.cfunc
+def cut_lines(text: str, lines: list[str]) -> None:
+    """`splitlines` would also cut at form feeds and the like."""
+    start: Int = 0
+    while start < len(text):
+        end: Int = text.find("\n", start) + 1 or len(text)
+        lines.append(text[start:end])
+        start = end
 
 
 def cells_of(row: Any, separator: str) -> list[str]:

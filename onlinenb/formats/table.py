@@ -42,6 +42,8 @@ class Table:
             self.splitter = Splitter(lines, self.separator)
             self.rows, self.places = self.splitter.take(SAMPLE_ROWS, SAMPLE_SIZE)
         self.notices: list[Notice] = []
+        self.compact = False
+        """Whether rows of numbers may come as `Numbers`, which only a model can read."""
         self.header, sample = self.cut_header()
         self.columns = self.name_columns(sample)
         self.sample = [row for row in sample if len(row) <= len(self.columns)]
@@ -179,7 +181,9 @@ class Table:
 
     def __iter__(self) -> Iterator[Batch]:
         unique = self.options.learned is None
-        events = Events(self.columns, self.separator, self.header, self.no_label, unique)
+        events = Events(
+            self.columns, self.separator, self.header, self.no_label, unique, self.compact
+        )
         yield Batch([], notices=self.notices)
         rows, places = self.rows, self.places
         with self.source.reading():

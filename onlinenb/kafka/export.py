@@ -17,7 +17,9 @@ TRIES = 20  # a live worker may write a snapshot while we read
 def group_models(cluster: Cluster, group: str, state_topic: str | None) -> Iterator[Engine]:
     """Each shard's model, with every event that it has answered."""
     state = StateTopic(cluster, group, state_topic)
-    nothing = StateError(f"the group {group!r} has no model: nothing is in the topic {state.name!r}")
+    nothing = StateError(
+        f"the group {group!r} has no model: nothing is in the topic {state.name!r}"
+    )
     with contextlib.closing(cluster):
         state.partitions = cluster.partitions(state.name)
         if not state.partitions:

@@ -31,7 +31,9 @@ class Topics:
             raise StateError("the input, output, dead-letter and state topics must all differ")
         self.shards = cluster.partitions(job.topic)
         if not self.shards:
-            raise StateError(f"the input topic {job.topic!r} does not exist; create it, or check --topic")
+            raise StateError(
+                f"the input topic {job.topic!r} does not exist; create it, or check --topic"
+            )
         if "compact" in cluster.settings(job.topic)["cleanup.policy"]:
             raise StateError(
                 f"the input topic {job.topic!r} is compacted, so it cannot be replayed after a "
@@ -44,4 +46,6 @@ class Topics:
                 continue
             self.partitions[name] = cluster.ensure(name, partitions, {"cleanup.policy": "delete"})
             if "compact" in cluster.settings(name)["cleanup.policy"]:
-                raise StateError(f"the topic {name!r} is compacted, and would lose records that we write")
+                raise StateError(
+                    f"the topic {name!r} is compacted, and would lose records that we write"
+                )

@@ -31,7 +31,9 @@ class Position(msgspec.Struct):
 
 
 class Shard:
-    def __init__(self, number: int, consumer: Consumer, position: Position, chunks: dict[str, int]) -> None:
+    def __init__(
+        self, number: int, consumer: Consumer, position: Position, chunks: dict[str, int]
+    ) -> None:
         self.number, self.consumer, self.position, self.chunks = number, consumer, position, chunks
         self.pace = Pace(REPLAY_SECONDS, SHARE_SECONDS)
 
@@ -47,7 +49,12 @@ class Shard:
         self.position.generation += 1
         model = {"model": self.consumer.engine.state(), "founded": self.position.founded}
         self.write(topic, writer, "model", model)
-        self.write(topic, writer, "stream", {"stream": self.consumer.state(), "offset": self.position.offset})
+        self.write(
+            topic,
+            writer,
+            "stream",
+            {"stream": self.consumer.state(), "offset": self.position.offset},
+        )
         segments = {f"events-{n}": segment for n, segment in self.consumer.memory.sealed().items()}
         for name in sorted(segments.keys() - self.chunks.keys()):
             self.write(topic, writer, name, segments[name].data)
@@ -62,7 +69,10 @@ def batch_of(partition: int, records: list[Record]) -> Batch:
     values: list[Any] = [record.value for record in records]
     if None in values:
         cause = "a tombstone, which has no value"
-        values = [Reject(f"{unit} {r.offset}", cause, b"") if r.value is None else r.value for r in records]
+        values = [
+            Reject(f"{unit} {r.offset}", cause, b"") if r.value is None else r.value
+            for r in records
+        ]
     offsets, keys = [record.offset for record in records], [record.key for record in records]
     return Batch(values, offsets, unit, keys=keys, shard=partition)
 
@@ -72,7 +82,9 @@ def read_position(number: int, own: Blobs) -> Position:
         return msgspec.convert(content, Position)
 
 
-def restore(number: int, models: Blobs, own: Blobs, check: Callable[[], None], skip_lost: bool) -> Shard:
+def restore(
+    number: int, models: Blobs, own: Blobs, check: Callable[[], None], skip_lost: bool
+) -> Shard:
     """Load the snapshot, and replay the input silently up to what was answered."""
     position = read_position(number, own)
 
@@ -102,7 +114,9 @@ def restore(number: int, models: Blobs, own: Blobs, check: Callable[[], None], s
 
 def check_held(topic: str, partition: int, held: range, start: int, end: int) -> None:
     if start < held.start or end > held.stop:
-        cause = "retention has deleted" if start < held.start else "the topic was truncated, and lacks"
+        cause = (
+            "retention has deleted" if start < held.start else "the topic was truncated, and lacks"
+        )
         lost = f"{start} to {held.start - 1}" if start < held.start else f"{held.stop} to {end - 1}"
         raise OffsetsLost(
             f"{cause} offsets {lost} of {topic!r} partition {partition}, which the stored model "

@@ -53,12 +53,14 @@ class StateTopic:
                 "which would delete the model; it must be compact"
             )
         if int(settings["max.message.bytes"]) < 1_000_000:
-            raise StateError(f"the state topic {self.name!r} needs max.message.bytes of 1000000 or more")
+            raise StateError(f"the state topic {self.name!r} needs max.message.bytes >= 1000000")
 
     def partition_of(self, shard: int, name: str) -> int:
         return 0 if name == "model" or self.partitions == 1 else 1 + shard % (self.partitions - 1)
 
-    def write(self, writer: Writer, shard: int, name: str, generation: int, content: Any, had: int) -> int:
+    def write(
+        self, writer: Writer, shard: int, name: str, generation: int, content: Any, had: int
+    ) -> int:
         """Replace a blob that `had` so many chunks, or with None delete it. Gives its chunks now."""
         blob = b"" if content is None else zstandard.compress(seal(content), 1)
         count = -(-len(blob) // CHUNK)
@@ -72,7 +74,9 @@ class StateTopic:
 class Blobs:
     """The latest chunks in one partition of the state topic, of the blobs that are wanted."""
 
-    def __init__(self, topic: StateTopic, partition: int, wanted: Callable[[int, str], bool]) -> None:
+    def __init__(
+        self, topic: StateTopic, partition: int, wanted: Callable[[int, str], bool]
+    ) -> None:
         self.topic, self.partition, self.wanted = topic, partition, wanted
         self.chunks: dict[tuple[int, str], dict[int, bytes]] = {}
         self.changed: set[tuple[int, str]] = set()
@@ -80,7 +84,9 @@ class Blobs:
         self.rewind()
 
     def rewind(self) -> None:
-        self.reader.start(self.partition, self.topic.cluster.span(self.topic.name, self.partition).start)
+        self.reader.start(
+            self.partition, self.topic.cluster.span(self.topic.name, self.partition).start
+        )
 
     def catch_up(self, check: Callable[[], None]) -> None:
         """Read past every transaction that is open now, whichever way it ends."""
@@ -102,7 +108,9 @@ class Blobs:
                     if not any(chunks.values()):
                         del self.chunks[shard, name]
         except OffsetsLost:
-            raise DamagedError(f"records were deleted from the state topic {self.topic.name!r}") from None
+            raise DamagedError(
+                f"records were deleted from the state topic {self.topic.name!r}"
+            ) from None
 
     def parse_key(self, record: Record) -> tuple[int, str, int]:
         try:
@@ -115,7 +123,9 @@ class Blobs:
             ) from None
 
     def counts(self, shard: int) -> dict[str, int]:
-        return {name: max(chunks) + 1 for (its, name), chunks in self.chunks.items() if its == shard}
+        return {
+            name: max(chunks) + 1 for (its, name), chunks in self.chunks.items() if its == shard
+        }
 
     @contextlib.contextmanager
     def opened(self, shard: int, name: str, generation: int | None = None) -> Iterator[Any]:
@@ -138,5 +148,7 @@ class Blobs:
 
 def topic_prefix(group: str) -> str:
     """Groups may have any name, and topics may not."""
-    safe = "".join(c if c.isascii() and (c.isalnum() or c in "._-") else f"_{ord(c):x}" for c in group)
+    safe = "".join(
+        c if c.isascii() and (c.isalnum() or c in "._-") else f"_{ord(c):x}" for c in group
+    )
     return f"{safe}.onlinenb"

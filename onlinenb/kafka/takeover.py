@@ -45,7 +45,7 @@ class Takeover:
         shards: dict[int, Shard] = {}
         for partition in sorted({state.partition_of(number, "position") for number in assigned}):
             numbers = [n for n in assigned if state.partition_of(n, "position") == partition]
-            own = Blobs(state, partition, lambda n, name, ours=numbers: n in ours and name != "model")  # type: ignore[misc]
+            own = Blobs(state, partition, lambda n, name: n in assigned and name != "model")
             with contextlib.closing(own.reader):
                 own.catch_up(self.check)
             for number in numbers:
@@ -54,7 +54,9 @@ class Takeover:
                 elif number in held and held[number].position == read_position(number, own):
                     shards[number] = held[number]
                 else:
-                    shards[number] = restore(number, self.models, own, self.check, self.job.skip_lost)
+                    shards[number] = restore(
+                        number, self.models, own, self.check, self.job.skip_lost
+                    )
                 self.adopt(shards[number])
         return shards
 
@@ -70,7 +72,9 @@ class Takeover:
         if not job.skip_lost:
             check_held(job.topic, shard.number, held, position.offset, position.offset)
         elif not held.start <= position.offset <= held.stop:
-            self.warn(f"partition {shard.number} skips from offset {position.offset} to {held.start}")
+            self.warn(
+                f"partition {shard.number} skips from offset {position.offset} to {held.start}"
+            )
             position.offset = held.start
         shard.consumer.configure(
             msgspec.structs.replace(
@@ -97,8 +101,9 @@ class Takeover:
         if committed and not job.start:
             if committed[1] == NOTE:
                 raise StateError(
-                    f"the group {job.group!r} has offsets but no model in {self.topics.state.name!r}. "
-                    "Check --state-topic, or start afresh with --start earliest or --start latest"
+                    f"the group {job.group!r} has offsets but no model in the topic "
+                    f"{self.topics.state.name!r}. Check --state-topic, or start afresh with "
+                    "--start earliest or --start latest"
                 )
             offset = committed[0]
         return Shard(number, Consumer(engine), Position(job.topic, offset, 0, founded), {})

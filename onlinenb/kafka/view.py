@@ -17,7 +17,9 @@ class View:
     """It learns this worker's events as they come, and so keeps AdaptiveNB's weights and short
     memories its own. Its long counts are merged afresh when other workers' snapshots arrive."""
 
-    def __init__(self, models: Blobs, own: dict[int, Engine], total: int, first: Engine | None) -> None:
+    def __init__(
+        self, models: Blobs, own: dict[int, Engine], total: int, first: Engine | None
+    ) -> None:
         """`first` stands in for shard 0, which carries the --init model, until that is stored."""
         self.models, self.own = models, own
         self.others: dict[int, Engine] = {0: first} if first and 0 not in own else {}

@@ -116,7 +116,14 @@ class Worker:
     def take_over(self, assigned: list[int]) -> None:
         self.topics = Topics(self.cluster, self.job)
         takeover = Takeover(
-            self.job, self.topics, self.origin, self.options, self.member, self.models, self.check_stop, self.warn
+            self.job,
+            self.topics,
+            self.origin,
+            self.options,
+            self.member,
+            self.models,
+            self.check_stop,
+            self.warn,
         )
         self.shards = takeover.shards(assigned, self.shards)
         total, engines = self.topics.shards, {n: s.consumer.engine for n, s in self.shards.items()}
@@ -137,7 +144,7 @@ class Worker:
     def process(self, batch: Batch) -> Outcome:
         if batch.shard not in self.shards:
             return Outcome(batch)
-        return self.shards[batch.shard].consumer.process(batch)  # type: ignore[no-any-return]
+        return self.shards[batch.shard].consumer.process(batch)
 
     def log(self, outcome: Outcome) -> None:
         """The input topic is the log already, so only the position moves."""
@@ -153,14 +160,18 @@ class Worker:
     def send(self, outcome: Outcome) -> None:
         shard, topics, output = outcome.batch.shard, self.topics, self.job.output_topic
         if output and outcome.predictions:
-            records = zip(map(fitting_key, outcome.keys), map(encode, outcome.predictions), strict=True)
+            records = zip(
+                map(fitting_key, outcome.keys), map(encode, outcome.predictions), strict=True
+            )
             self.writer.send(output, shard % topics.partitions[output], records)
         if outcome.rejects:
             letters = [(fitting_key(reject.key), dead_letter(reject)) for reject in outcome.rejects]
-            self.writer.send(topics.dead_letters, shard % topics.partitions[topics.dead_letters], letters)
+            self.writer.send(
+                topics.dead_letters, shard % topics.partitions[topics.dead_letters], letters
+            )
 
     def commit(self) -> None:
-        """One transaction for a poll: predictions, dead letters, positions and the group's offsets."""
+        """One transaction for a poll: predictions, dead letters, positions and offsets."""
         if self.round:
             return
         if self.moved:
@@ -190,7 +201,9 @@ class Worker:
         shards = self.shards.values()
         return gauges_of([shard.consumer for shard in shards], self.view.engine) | {
             "checkpoint_age_seconds": max(shard.pace.age() for shard in shards),
-            "consumer_lag": sum(max(self.member.end(s.number) - s.position.offset, 0) for s in shards),
+            "consumer_lag": sum(
+                max(self.member.end(s.number) - s.position.offset, 0) for s in shards
+            ),
         }
 
 

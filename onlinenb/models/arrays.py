@@ -139,7 +139,7 @@ class ArrayMethods(Stateful):
     @property
     def classes_(self) -> NDArray[Any]:
         """The labels, sorted. Strings come after numbers."""
-        return self._fitted().classes.array.copy()  # type: ignore[no-any-return]
+        return self._fitted().classes.array.copy()
 
     @property
     def class_count_(self) -> NDArray[np.float64]:

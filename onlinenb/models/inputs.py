@@ -86,7 +86,7 @@ def _dense(X: Any, names: list[Any] | None, settings: Settings) -> Rows:
 def _are_floats(X: Any, settings: Settings) -> bool:
     """Whether nothing is lost by reading every value as a float."""
     if X.dtype.kind in "iu" and (settings.model == "categorical" or settings.kinds):
-        return bool(-(2**53) <= X.min(initial=0) and X.max(initial=0) <= 2**53)
+        return bool(X.min(initial=0) >= -(2**53) and X.max(initial=0) <= 2**53)
     return X.dtype.kind in ("fiu" if settings.infers_kinds else "fiub")
 
 

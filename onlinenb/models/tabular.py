@@ -163,7 +163,7 @@ class CategoricalNB(Textbook):
         self.min_categories = min_categories
 
     def _tables(self) -> list[tuple[list[Any], Floats, Floats]]:
-        tables = []
+        tables: list[tuple[list[Any], Floats, Floats]] = []
         with (engine := self._fitted()):
             nothing = np.zeros((engine.classes.visible, 0))
             for name in self._features(engine):

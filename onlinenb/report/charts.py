@@ -51,13 +51,25 @@ def accuracy_over_time(trials: list[Trial]) -> str:
             *hits, rows = timeline.sums[:, timeline.sums[3] > 0]
             window = np.ones(min(len(rows), max(3, min(SPANS // 40, 1000 // timeline.span))))
             x = np.cumsum(rows)
-            lines = [np.convolve(h, window)[: len(x)] / np.convolve(rows, window)[: len(x)] for h in hits]
-            axes.plot(x, lines[0], label=trial.engine.settings.model, lw=1.8, marker="." * (len(x) < 20))
+            lines = [
+                np.convolve(h, window)[: len(x)] / np.convolve(rows, window)[: len(x)] for h in hits
+            ]
+            axes.plot(
+                x, lines[0], label=trial.engine.settings.model, lw=1.8, marker="." * (len(x) < 20)
+            )
         axes.plot(x, lines[1], label="majority", color="#888", lw=1, ls="--", zorder=1)
         axes.plot(x, lines[2], label="previous label", color="#c9a227", lw=1, zorder=1)
         drifts = np.unique(np.array(trials[0].metric(Drift).latest, int) // timeline.span + 0.5)
         if len(drifts):
-            axes.plot(drifts * timeline.span, np.full(len(drifts), 1.03), "v", color="#c0392b", ms=5, label="drift", clip_on=False)
+            axes.plot(
+                drifts * timeline.span,
+                np.full(len(drifts), 1.03),
+                "v",
+                color="#c0392b",
+                ms=5,
+                label="drift",
+                clip_on=False,
+            )
         axes.set(xlabel="rows", xlim=(0, x[-1]), ylim=(max(0, axes.get_ylim()[0]), 1.01))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
@@ -71,7 +83,13 @@ def confusion(trial: Trial) -> str:
     matrix = trial.metric(Confusion).matrix(len(names))
     support = matrix.sum(axis=1)
     largest = np.argsort(-support, kind="stable")[: min(MOST_CLASSES, np.count_nonzero(support))]
-    shown = sorted(largest, key=lambda k: (not names[k].isdecimal(), names[k].zfill(12) if names[k].isdecimal() else names[k]))
+    shown = sorted(
+        largest,
+        key=lambda k: (
+            not names[k].isdecimal(),
+            names[k].zfill(12) if names[k].isdecimal() else names[k],
+        ),
+    )
     cells = matrix[np.ix_(shown, shown)]
     cells = np.column_stack([cells, support[shown] - cells.sum(axis=1)])
     shares, count = cells / support[shown, None], len(shown)
@@ -80,14 +98,25 @@ def confusion(trial: Trial) -> str:
     def draw(axes: Axes) -> None:
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
         last = "(none)" if count == np.count_nonzero(support) else "(other)"
-        axes.set_xticks(range(count + 1), [*labels, last], rotation=45 if count < 13 else 90, ha="right", va="center", rotation_mode="anchor")
+        axes.set_xticks(
+            range(count + 1),
+            [*labels, last],
+            rotation=45 if count < 13 else 90,
+            ha="right",
+            va="center",
+            rotation_mode="anchor",
+        )
         axes.set_yticks(range(count), labels)
         axes.set(xlabel="predicted", ylabel="label")
         for (i, j), cell in np.ndenumerate(cells):
             if cell and (count < 13 or shares[i, j] >= 0.05):
-                text = f"{cell:,}" if count < 7 else f"{100 * shares[i, j]:.0f}" + "%" * (count < 13)
+                text = (
+                    f"{cell:,}" if count < 7 else f"{100 * shares[i, j]:.0f}" + "%" * (count < 13)
+                )
                 color = "white" if shares[i, j] > 0.55 else "black"
-                axes.text(j, i, text, ha="center", va="center", color=color, size=9 if count < 13 else 7)
+                axes.text(
+                    j, i, text, ha="center", va="center", color=color, size=9 if count < 13 else 7
+                )
 
     side = max(4.6, 0.27 * count + 1.5)
     return svg(side, side, draw)

@@ -46,7 +46,9 @@ def _text(text: str, limit: int = 80) -> str:
 def _table(listing: Listing) -> str:
     def row(cells: list[str], tag: str) -> str:
         kinds = ["words" if j < listing.words else "number" for j in range(len(cells))]
-        inner = (f'<{tag} class="{k}">{_text(c)}</{tag}>' for k, c in zip(kinds, cells, strict=True))
+        inner = (
+            f'<{tag} class="{k}">{_text(c)}</{tag}>' for k, c in zip(kinds, cells, strict=True)
+        )
         return f"<tr>{''.join(inner)}</tr>\n"
 
     body = "".join(row(cells, "td") for cells in listing.cut())

@@ -35,7 +35,9 @@ GAUGES = {
 class Exporter(Collector):
     """A sink. The server's threads read only what it has published, never the model."""
 
-    def __init__(self, tally: Tally, scorecard: Scorecard, gauges: Callable[[], dict[str, float]]) -> None:
+    def __init__(
+        self, tally: Tally, scorecard: Scorecard, gauges: Callable[[], dict[str, float]]
+    ) -> None:
         self.tally, self.scorecard, self.read_gauges = tally, scorecard, gauges
         self.drift = Drift()
         scorecard.metrics.append(self.drift)
@@ -70,7 +72,11 @@ class Exporter(Collector):
     def collect(self) -> Iterator[Metric]:
         for name in COUNTS:
             words = name.replace("_", " ")
-            yield CounterMetricFamily(f"onlinenb_{name}", f"Count of {words}", self.tally.counts[name])
-        yield CounterMetricFamily("onlinenb_drift_alarms", "Rises in errors, by ADWIN", self.drift.alarms)
+            yield CounterMetricFamily(
+                f"onlinenb_{name}", f"Count of {words}", self.tally.counts[name]
+            )
+        yield CounterMetricFamily(
+            "onlinenb_drift_alarms", "Rises in errors, by ADWIN", self.drift.alarms
+        )
         for name, value in self.gauges.items():
             yield GaugeMetricFamily(f"onlinenb_{name}", GAUGES[name], value)

@@ -40,7 +40,9 @@ class Status:
         recent = self.scorecard.summary([])["recent"]
         scores = "no labels yet"
         if not math.isnan(recent["accuracy"]):
-            scores = "accuracy {accuracy:.1%} (majority {majority:.0%}, previous {previous_label:.0%})"
+            scores = (
+                "accuracy {accuracy:.1%} (majority {majority:.0%}, previous {previous_label:.0%})"
+            )
         line = f"{rate:,.0f}/s  {self.events:,} events  {scores.format(**recent)}"
         line += f"  {counts['rejects']:,} rejects"
         click.echo(CLEAR + line[: shutil.get_terminal_size().columns - 1], nl=False, err=True)
@@ -49,11 +51,13 @@ class Status:
 @contextlib.contextmanager
 def progress(source: Input, wanted: bool) -> Iterator[Sink]:
     """A sink that shows a bar, once a file has taken long enough to need one."""
-    began = time.monotonic()
+    began, position = time.monotonic(), 0
     if not (wanted and source.size and sys.stderr.isatty()):
         yield lambda outcome: None
         return
-    bar = click.progressbar(length=source.size, file=sys.stderr, update_min_steps=source.size // 200)
+    bar = click.progressbar(
+        length=source.size, file=sys.stderr, update_min_steps=source.size // 200
+    )
 
     def advance(outcome: Outcome) -> None:
         nonlocal position
@@ -61,7 +65,6 @@ def progress(source: Input, wanted: bool) -> Iterator[Sink]:
             before, position = position, source.file.tell()
             bar.update(position - before)
 
-    position = 0
     try:
         yield advance
     finally:

@@ -20,7 +20,9 @@ def show(file: IO[str], listings: list[Listing], remarks: list[str]) -> None:
     for listing in filter(lambda listing: listing.rows, listings):
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for j, name in enumerate(listing.header):
-            table.add_column(name, justify="left" if j < listing.words else "right", overflow="fold")
+            table.add_column(
+                name, justify="left" if j < listing.words else "right", overflow="fold"
+            )
         for row in listing.cut():
             table.add_row(*[Text(plain(cell, 60)) for cell in row])
         console.print(Text(plain(listing.title), "bold"), table, "", sep="\n")
@@ -40,6 +42,9 @@ def show_model(file: IO[str], description: dict[str, Any]) -> None:
         f"{description['values']:,} tokens and categories"
     )
     rows = [[name, f"{weight:,.10g}"] for name, weight in weights.items()]
-    listings = [Listing(title, ["class", "weight"], rows), tables.features(description["features"], [])]
+    listings = [
+        Listing(title, ["class", "weight"], rows),
+        tables.features(description["features"], []),
+    ]
     remarks = [] if weights else [f"This {description['model']} model has learned nothing yet."]
     show(file, [*listings, tables.telling(description, 10)], remarks)

@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 
 from onlinenb.formats.columns import Column
 
-BASELINES = {"majority": "always the commonest label", "previous_label": "repeating the previous label"}
+BASELINES = {
+    "majority": "always the commonest label",
+    "previous_label": "repeating the previous label",
+}
 MOST = 60  # rows in a table
 Summary = dict[str, Any]
 
@@ -23,8 +26,14 @@ class Listing(NamedTuple):
 
 
 def features(kinds: dict[str, str], columns: list[Column]) -> Listing:
-    notes = {c.name: c.reason or ("decimal comma" if c.mark == "," and c.role == "number" else "") for c in columns}
-    rows = [[name, kind + f" ({notes[name]})" if notes.get(name) else kind] for name, kind in kinds.items()]
+    notes = {
+        c.name: c.reason or ("decimal comma" if c.mark == "," and c.role == "number" else "")
+        for c in columns
+    }
+    rows = [
+        [name, kind + f" ({notes[name]})" if notes.get(name) else kind]
+        for name, kind in kinds.items()
+    ]
     return Listing("Features", ["feature", "read as"], rows, 2)
 
 
@@ -48,7 +57,9 @@ def scores(summaries: list[Summary]) -> Listing:
 
 def classes(summary: Summary) -> Listing:
     ranked = sorted(summary["classes"].items(), key=lambda entry: -entry[1]["support"])
-    rows = [[c, f"{s['support']:,}", f"{s['precision']:.1%}", f"{s['recall']:.1%}"] for c, s in ranked]
+    rows = [
+        [c, f"{s['support']:,}", f"{s['precision']:.1%}", f"{s['recall']:.1%}"] for c, s in ranked
+    ]
     return Listing(f"Classes ({summary['model']})", ["class", "rows", "precision", "recall"], rows)
 
 
@@ -75,4 +86,6 @@ def verdicts(summaries: list[Summary]) -> list[str]:
     ]
 
 
-SORTED = "The rows are sorted by their label, so this score misleads. Give --shuffle for a fair one."
+SORTED = (
+    "The rows are sorted by their label, so this score misleads. Give --shuffle for a fair one."
+)

@@ -30,7 +30,7 @@ from onlinenb.stream.waiting import Early, Waiting
 @cython.final
 @cython.cclass
 class Consumer:
-    """Predicts and learns with a model. Given the same records, it always ends in the same state."""
+    """Predicts and learns with a model. The same records always lead to the same state."""
 
     engine = cython.declare(Engine, visibility="readonly")
     labels = cython.declare(Labels, visibility="readonly")
@@ -159,7 +159,9 @@ class Consumer:
     @cython.cfunc
     def handle(self, record: Any) -> None:
         if type(record) is not bytes:
-            record = record.encode(errors="replace") if type(record) is str else encode_event(record)
+            record = (
+                record.encode(errors="replace") if type(record) is str else encode_event(record)
+            )
         raw: bytes = record
         if len(raw) == 0 or (raw[0] != 123 and raw.isspace()):
             return

@@ -62,7 +62,9 @@ class Folder:
             return consumer
         journals = numbered_files(self.path, "journal")
         if self.generation > 1 or any(path.stat().st_size for path in journals.values()):
-            raise DamagedError(f"{self.path} has a journal but no snapshot; it will not start afresh")
+            raise DamagedError(
+                f"{self.path} has a journal but no snapshot; it will not start afresh"
+            )
         self.generation = 0
         return Consumer(origin.engine())
 

@@ -82,7 +82,7 @@ class Labels:
         counts[label] += 1
         if instead_of >= 0:
             counts[instead_of] -= 1
-            self.majority = self.counts.view().argmax()
+            self.majority = int(self.counts.view().argmax())
         elif self.majority < 0 or counts[label] > counts[self.majority]:
             self.majority = label
         self.previous = label

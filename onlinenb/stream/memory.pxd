@@ -1,17 +1,6 @@
 cimport cython
+from onlinenb.stream.entries cimport Header, Slot
 from onlinenb.stream.scorecard cimport Answer
-
-cdef struct Header:
-    long long serial
-    double clock
-    int id_size, raw_size
-    short size, top, choice, majority, previous, dialect, label, spare
-
-cdef struct Slot:
-    long long position, older
-    double clock
-    unsigned int code
-    short label, scored
 
 @cython.final
 cdef class Memory:

@@ -13,6 +13,7 @@ from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.libc.string import memcmp, memcpy, memset
 from cython.cimports.onlinenb.core.index import hashed
 from cython.cimports.onlinenb.core.table import address_of
+from cython.cimports.onlinenb.stream.entries import Header, Slot
 
 from onlinenb.stream.scorecard import Answer
 
@@ -43,7 +44,7 @@ class Memory:
         self.first = max(self.first, self.next - limit)
 
     def slot(self, serial: Int) -> cython.pointer[Slot]:
-        return self.slots + (serial & self.mask)
+        return self.slots + (serial & self.mask)  # type: ignore[no-any-return]
 
     def entry(self, serial: Int, header: cython.pointer[Header]) -> p_char:
         """Fill `header`, and give where the id starts."""
@@ -59,7 +60,8 @@ class Memory:
         size: Int = 0
         text = PyUnicode_AsUTF8AndSize(id, cython.address(size))
         code = hashed(text, size)
-        serial: Int = self.heads[code & (2 * self.mask + 1)] - 1
+        head = self.heads[code & (2 * self.mask + 1)]
+        serial: Int = (head >> 8) - 1 if head & 1 << (code >> 29) else -1
         while serial >= self.first:
             if self.slot(serial).code == code:
                 known = self.entry(serial, cython.address(header))
@@ -68,7 +70,9 @@ class Memory:
             serial = self.slot(serial).older
         return -1
 
-    def add(self, id: str, raw: bytes, dialect: Int, answer: Answer, label: Int, clock: float) -> Int:
+    def add(
+        self, id: str, raw: bytes, dialect: Int, answer: Answer, label: Int, clock: float
+    ) -> Int:
         header = cython.declare(Header)
         size: Int = 0
         text = PyUnicode_AsUTF8AndSize(id, cython.address(size))
@@ -125,7 +129,9 @@ class Memory:
             self.base += 1
             self.first = max(self.first, self.starts[0])
 
-    def link(self, header: cython.pointer[Header], id: p_const_char, position: cython.longlong) -> None:
+    def link(
+        self, header: cython.pointer[Header], id: p_const_char, position: cython.longlong
+    ) -> None:
         self.first = max(self.first, self.next + 1 - self.limit)
         if self.next - self.first > self.mask:
             self.grow(4 * (self.mask + 1))
@@ -136,9 +142,12 @@ class Memory:
         self.next += 1
 
     def chain(self, serial: Int) -> cython.void:
-        head = self.heads + (self.slot(serial).code & (2 * self.mask + 1))
-        self.slot(serial).older = head[0] - 1
-        head[0] = serial + 1
+        """A head's low byte filters the hashes in its chain, which spares most new ids a miss."""
+        slot = self.slot(serial)
+        head = self.heads + (slot.code & (2 * self.mask + 1))
+        slot.older = (head[0] >> 8) - 1
+        others = head[0] & 0xFF if slot.older >= self.first else 0
+        head[0] = (serial + 1) << 8 | others | 1 << (slot.code >> 29)
 
     def grow(self, capacity: Int) -> None:
         store = np.empty(capacity * SLOT // 8, np.int64)
@@ -160,14 +169,20 @@ class Memory:
         tail = self.segments[-1][: self.used].tobytes() if self.segments else b""
         return [self.base, list(self.starts), self.first, tail, self.room]
 
-    def restore(self, state: list[Any], load: Callable[[int], Any], labels: Int, dialects: Int) -> None:
+    def restore(
+        self, state: list[Any], load: Callable[[int], Any], labels: Int, dialects: Int
+    ) -> None:
         self.base, self.starts, self.first, tail, self.room = state
         if not self.starts:
             self.room = self.first = 0
             return
         self.next = self.starts[0]
         last = self.base + len(self.starts) - 1
-        if not (0 <= self.next <= self.first and 0 <= last < 1 << 31 and len(tail) <= self.room < 1 << 30):
+        if not (
+            0 <= self.next <= self.first
+            and 0 <= last < 1 << 31
+            and len(tail) <= self.room < 1 << 30
+        ):
             raise ValueError("the remembered events are out of order")
         self.stored = range(self.base, last)
         for number in range(self.base, last + 1):

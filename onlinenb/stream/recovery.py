@@ -30,8 +30,11 @@ def recover(folder: Path, on_damage: Callable[[Path, int], None], whole: bool = 
     while True:
         with contextlib.ExitStack() as files:
             snapshot = files.enter_context((folder / "snapshot").open("rb"))
-            paths = [*numbered_files(folder, "events").values(), *numbered_files(folder, "journal").values()]
-            opened = {}
+            paths = [
+                *numbered_files(folder, "events").values(),
+                *numbered_files(folder, "journal").values(),
+            ]
+            opened: dict[str, BinaryIO] = {}
             for path in paths:
                 with contextlib.suppress(FileNotFoundError):
                     opened[path.name] = files.enter_context(path.open("rb"))

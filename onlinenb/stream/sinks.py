@@ -16,7 +16,9 @@ REJECTS_BYTES = 64 << 20
 class Output:
     """Each batch is flushed at once."""
 
-    def __init__(self, file: BinaryIO, encode: Callable[[Predictions], bytes] = as_json_lines) -> None:
+    def __init__(
+        self, file: BinaryIO, encode: Callable[[Predictions], bytes] = as_json_lines
+    ) -> None:
         self.file, self.encode = file, encode
 
     def __call__(self, outcome: Outcome) -> None:
@@ -26,7 +28,7 @@ class Output:
 
 
 class Rejects:
-    """Appends to a file. With `rotate`, a full one becomes NAME.1, so that a folder stays bounded."""
+    """Appends to a file. With `rotate`, a full one becomes NAME.1, which bounds a folder."""
 
     def __init__(self, path: Path, rotate: bool = False) -> None:
         self.path, self.rotate = path, rotate
@@ -40,7 +42,9 @@ class Rejects:
             self.path.replace(f"{self.path}.1")
         torn = self.path.is_file() and self.ends_torn()
         with self.path.open("ab") as file:
-            file.write(b"\n" * torn + b"".join(reject.encode() + b"\n" for reject in outcome.rejects))
+            file.write(
+                b"\n" * torn + b"".join(reject.encode() + b"\n" for reject in outcome.rejects)
+            )
 
     def ends_torn(self) -> bool:
         with self.path.open("rb") as file:

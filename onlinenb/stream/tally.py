@@ -46,7 +46,9 @@ class Tally:
             self.tell("reject", f"{reject.place} is set aside: {reject.cause}")
         for notice in outcome.notices:
             self.counts["unusable_values"] += notice.kind == "value"
-            self.tell(notice.kind, notice.text + "; it counts as missing" * (notice.kind == "value"))
+            self.tell(
+                notice.kind, notice.text + "; it counts as missing" * (notice.kind == "value")
+            )
         if self.counts["events"] > PATIENCE:
             self.remark_on_labels()
 
@@ -72,7 +74,9 @@ class Tally:
         counts = self.counts
         unusable = counts["rejects"] - counts["unmatched_labels"]
         if unusable and not (counts["events"] or counts["labels"] or counts["repeated_labels"]):
-            raise InputError("no record was usable; expected one JSON object a line, or a table's rows")
+            raise InputError(
+                "no record was usable; expected one JSON object a line, or a table's rows"
+            )
 
     def totals(self) -> str:
         counts = self.counts

@@ -25,7 +25,9 @@ class Trial:
 
     def __init__(self, engine: Engine, options: Options, more: list[Metric]) -> None:
         self.engine = engine
-        self.scorecard = Scorecard([Totals(options.min_confidence > 0), Confusion(), Order(), *more])
+        self.scorecard = Scorecard(
+            [Totals(options.min_confidence > 0), Confusion(), Order(), *more]
+        )
         self.consumer = Consumer(engine, options, self.scorecard)
 
     def metric(self, kind: type[Any]) -> Any:
@@ -34,7 +36,9 @@ class Trial:
     def summary(self, rejected: int, columns: list[Column]) -> dict[str, Any]:
         summary = self.scorecard.summary(self.consumer.labels.names) | {"rejected": rejected}
         first = {key: summary[key] for key in KEYS}
-        return first | summary | {"model": self.engine.settings.model, "features": self.kinds(columns)}
+        return (
+            first | summary | {"model": self.engine.settings.model, "features": self.kinds(columns)}
+        )
 
     def kinds(self, columns: list[Column]) -> dict[str, str]:
         kinds = feature_kinds(self.engine)

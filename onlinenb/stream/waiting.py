@@ -43,7 +43,9 @@ class Waiting:
             if max(serial - early.serial, len(self.labels)) <= limit and self.size <= size_limit:
                 return
             self.take(id)
-            cause = f"this label found no event with the id {id!r:.60}: it never came, or was forgotten"
+            cause = (
+                f"this label found no event with the id {id!r:.60}: it never came, or was forgotten"
+            )
             yield Reject(early.place, cause, early.record)
 
     def state(self) -> list[Any]:

@@ -15,7 +15,11 @@ import onlinenb
 from bench.harness import ONLINENB, shown, table
 
 ORDERS = {"In order": [], "Labels 100 late": ["--delay", "100"], "Shuffled": ["--shuffle"]}
-PEERS = {"Forest": lambda: forest.ARFClassifier(seed=1), "Tree": tree.HoeffdingTreeClassifier, "Gaussian": naive_bayes.GaussianNB}
+PEERS = {
+    "Forest": lambda: forest.ARFClassifier(seed=1),
+    "Tree": tree.HoeffdingTreeClassifier,
+    "Gaussian": naive_bayes.GaussianNB,
+}
 
 
 def generated(folder):
@@ -23,32 +27,57 @@ def generated(folder):
     arrays = {
         "digits": load_digits(return_X_y=True),
         "breast_cancer": load_breast_cancer(return_X_y=True),
-        "40_classes": make_classification(4000, 16, n_informative=10, n_classes=40, n_clusters_per_class=1, class_sep=1.5, random_state=7),
+        "40_classes": make_classification(
+            4000,
+            16,
+            n_informative=10,
+            n_classes=40,
+            n_clusters_per_class=1,
+            class_sep=1.5,
+            random_state=7,
+        ),
         "70_features": make_classification(3000, 70, n_informative=12, n_classes=3, random_state=7),
     }
-    streams = {name: [[*x, label] for x, label in zip(X.tolist(), y, strict=True)] for name, (X, y) in arrays.items()}
+    streams = {
+        name: [[*x, label] for x, label in zip(X.tolist(), y, strict=True)]
+        for name, (X, y) in arrays.items()
+    }
     synth = datasets.synth
     sources = {
         "waveform": synth.Waveform(seed=7),
-        "led_drift": synth.LEDDrift(seed=7, noise_percentage=0.1, irrelevant_features=True, n_drift_features=4),
+        "led_drift": synth.LEDDrift(
+            seed=7, noise_percentage=0.1, irrelevant_features=True, n_drift_features=4
+        ),
         "rbf_drift": synth.RandomRBFDrift(7, 7, n_classes=4, change_speed=0.001),
         "sine": synth.Sine(2, seed=7),
     }
-    streams |= {name: [[*map(float, x.values()), y] for x, y in source.take(5000)] for name, source in sources.items()}
+    streams |= {
+        name: [[*map(float, x.values()), y] for x, y in source.take(5000)]
+        for name, source in sources.items()
+    }
     for name, rows in streams.items():
         with (folder / f"{name}.csv").open("w") as file:
-            csv.writer(file).writerows([[*(f"f{j}" for j in range(len(rows[0]) - 1)), "label"], *rows])
+            csv.writer(file).writerows(
+                [[*(f"f{j}" for j in range(len(rows[0]) - 1)), "label"], *rows]
+            )
         yield folder / f"{name}.csv"
 
 
 def events_of(path):
     published = subprocess.run([*ONLINENB, "publish", path], capture_output=True, check=True).stdout
     events = [json.loads(line) for line in published.splitlines()]
-    return [({k: v for k, v in e.items() if k not in ("id", "label") and v is not None}, e["label"]) for e in events]
+    return [
+        ({k: v for k, v in e.items() if k not in ("id", "label") and v is not None}, e["label"])
+        for e in events
+    ]
 
 
 def ours(path, order, *options):
-    found = json.loads(subprocess.run([*ONLINENB, "replay", path, "--json", *ORDERS[order], *options], capture_output=True).stdout)
+    found = json.loads(
+        subprocess.run(
+            [*ONLINENB, "replay", path, "--json", *ORDERS[order], *options], capture_output=True
+        ).stdout
+    )
     return 100 * found["accuracy"], found["log_loss"], found["features"]
 
 
@@ -68,7 +97,13 @@ def theirs(job):
     events = events_of(path)
     if any(isinstance(value, str) for value in events[0][0].values()):  # river's peers need numbers
         zeros = {f"{k}={v}": 0.0 for x, _ in events for k, v in x.items() if isinstance(v, str)}
-        codes = [{f"{k}={v}" if isinstance(v, str) else k: 1.0 if isinstance(v, str) else v for k, v in x.items()} for x, _ in events]
+        codes = [
+            {
+                f"{k}={v}" if isinstance(v, str) else k: 1.0 if isinstance(v, str) else v
+                for k, v in x.items()
+            }
+            for x, _ in events
+        ]
         events = [(zeros | x, y) for x, (_, y) in zip(codes, events, strict=True)]
     if order == "Shuffled":
         events = [events[i] for i in np.random.default_rng(0).permutation(len(events))]
@@ -82,11 +117,18 @@ def accuracies(paths):
     rows = []
     for path in paths:
         own = {order: ours(path, order) for order in ORDERS}
-        scores = [[own[order][0], *(peers[path, order, peer][0] for peer in PEERS)] for order in ORDERS]
+        scores = [
+            [own[order][0], *(peers[path, order, peer][0] for peer in PEERS)] for order in ORDERS
+        ]
         rows.append([*np.ravel(scores), own["In order"][1], peers[path, "In order", "Forest"][1]])
-    for name, row in zip([*(path.stem for path in paths), "Mean"], [*rows, np.mean(rows, axis=0)], strict=True):
+    for name, row in zip(
+        [*(path.stem for path in paths), "Mean"], [*rows, np.mean(rows, axis=0)], strict=True
+    ):
         cells = [" / ".join(f"{value:.1f}" for value in row[k : k + 4]) for k in (0, 4, 8)]
-        marked = [f"**{cell}**" if row[k] < max(row[k : k + 4]) else cell for k, cell in zip((0, 4, 8), cells, strict=True)]
+        marked = [
+            f"**{cell}**" if row[k] < max(row[k : k + 4]) else cell
+            for k, cell in zip((0, 4, 8), cells, strict=True)
+        ]
         yield name, *marked, f"{row[12]:.3f} / {row[13]:.3f}"
 
 
@@ -115,11 +157,31 @@ def texts(paths):
 
 def run(options):
     header = ["Ours / forest / tree / Gaussian", *ORDERS, "Log loss, ours / forest"]
-    table("Accuracy on generated and bundled streams", header, accuracies(list(generated(options.folder))))
+    table(
+        "Accuracy on generated and bundled streams",
+        header,
+        accuracies(list(generated(options.folder))),
+    )
     if options.data:
-        paths = [path for path in sorted(options.data.glob("*.csv")) if path.read_bytes().count(b"\n") > 500]
+        paths = [
+            path
+            for path in sorted(options.data.glob("*.csv"))
+            if path.read_bytes().count(b"\n") > 500
+        ]
         kinds = {path: set(ours(path, "In order")[2].values()) for path in paths}
-        table("Accuracy on public streams", header, accuracies([p for p in paths if "text" not in kinds[p]]))
-        table("Accuracy and log loss on text", ["Stream", "AdaptiveNB", "MultinomialNB", "river's"], texts([p for p in paths if "text" in kinds[p]]))
+        table(
+            "Accuracy on public streams",
+            header,
+            accuracies([p for p in paths if "text" not in kinds[p]]),
+        )
+        table(
+            "Accuracy and log loss on text",
+            ["Stream", "AdaptiveNB", "MultinomialNB", "river's"],
+            texts([p for p in paths if "text" in kinds[p]]),
+        )
         numeric = [path for path in paths if kinds[path] <= {"numeric", "ignored"}]
-        table("Predict then learn, beside the forest", ["Stream", "AdaptiveNB", "Forest", "Ratio"], speeds(numeric))
+        table(
+            "Predict then learn, beside the forest",
+            ["Stream", "AdaptiveNB", "Forest", "Ratio"],
+            speeds(numeric),
+        )

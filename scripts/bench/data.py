@@ -47,10 +47,15 @@ def write(path, rows, features=10, classes=3):
         ".csv": (",".join([*names, "label\n"]), "{}," * features + "c{k}\n"),
         ".vw": ("", "{one} |" + "".join(f" {name}:{{}}" for name in names) + "\n"),
         ".arff": (
-            "@relation r\n" + "".join(f"@attribute {n} numeric\n" for n in names) + f"@attribute y {{{labels}}}\n@data\n",
+            "@relation r\n"
+            + "".join(f"@attribute {n} numeric\n" for n in names)
+            + f"@attribute y {{{labels}}}\n@data\n",
             "{}," * features + "c{k}\n",
         ),
-        ".jsonl": ("", '{{"id":{i},' + "".join(f'"{name}":{{}},' for name in names) + '"label":"c{k}"}}\n'),
+        ".jsonl": (
+            "",
+            '{{"id":{i},' + "".join(f'"{name}":{{}},' for name in names) + '"label":"c{k}"}}\n',
+        ),
     }
     header, form = forms[path.suffix]
     with path.open("w") as file:
@@ -69,6 +74,8 @@ def write_texts(path, rows, vocabulary=100_000):
         for i in range(rows):
             text, k = some[i % len(y)] + ("" if vocabulary else f" a{i:x} b{i:x}"), y[i % len(y)]
             event = {"id": f"event-{i}", "body": text, "label": f"c{k}"}
-            line = f"{k + 1} | {text}".encode() if path.suffix == ".vw" else msgspec.json.encode(event)
+            line = (
+                f"{k + 1} | {text}".encode() if path.suffix == ".vw" else msgspec.json.encode(event)
+            )
             file.write(line + b"\n")
     return path

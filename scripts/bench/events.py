@@ -47,21 +47,34 @@ def worded(peer):
 
 
 def rows(options):
-    peers = {name: naive_bayes.GaussianNB for name in ("GaussianNB", "BinnedNB", "MixedNB")}
-    peers |= {"CategoricalNB": naive_bayes.CategoricalNB, "AdaptiveNB": lambda: forest.ARFClassifier(seed=1)}
+    peers = dict.fromkeys(("GaussianNB", "BinnedNB", "MixedNB"), naive_bayes.GaussianNB)
+    peers |= {
+        "CategoricalNB": naive_bayes.CategoricalNB,
+        "AdaptiveNB": lambda: forest.ARFClassifier(seed=1),
+    }
     for name, peer in peers.items():
         for features, classes in NUMBERS:
-            X, y = (data.counts if name == "CategoricalNB" else data.numbers)(5000, features, classes)
+            X, y = (data.counts if name == "CategoricalNB" else data.numbers)(
+                5000, features, classes
+            )
             shape = f"{features:,} features, {classes} classes"
             yield name, shape, *cells(getattr(onlinenb, name), peer, data.events(X), y.tolist())
     for name in ("MultinomialNB", "HybridNB", "BernoulliNB", "ComplementNB"):
         peer = worded(getattr(naive_bayes, name.replace("Hybrid", "Multinomial")))
         for words, classes in TEXTS:
             shape = f"text from {words:,} words, {classes} classes"
-            yield name, shape, *cells(getattr(onlinenb, name), peer, *data.texts(5000, words, classes))
+            yield (
+                name,
+                shape,
+                *cells(getattr(onlinenb, name), peer, *data.texts(5000, words, classes)),
+            )
     for path in options.data.glob("sms*.csv") if options.data else []:
         X, y = zip(*list(csv.reader(path.open(encoding="utf-8")))[1:], strict=True)
-        yield "MultinomialNB", path.stem, *cells(onlinenb.MultinomialNB, worded(naive_bayes.MultinomialNB), X, y)
+        yield (
+            "MultinomialNB",
+            path.stem,
+            *cells(onlinenb.MultinomialNB, worded(naive_bayes.MultinomialNB), X, y),
+        )
 
 
 def run(options):

@@ -1,4 +1,4 @@
-"""The peer of `onlinenb run`: river, glued by hand to stdin or, given BROKER IN OUT COUNT, to Kafka."""
+"""The peer of `onlinenb run`: river glued to stdin or, given BROKER IN OUT COUNT, to Kafka."""
 
 import json
 import sys
@@ -13,7 +13,9 @@ def answer(line):
     id, label = event.pop("id"), event.pop("label")
     proba = model.predict_proba_one(event)
     model.learn_one(event, label)
-    return json.dumps({"id": id, "prediction": max(proba, key=proba.get, default=None), "proba": proba})
+    return json.dumps(
+        {"id": id, "prediction": max(proba, key=proba.get, default=None), "proba": proba}
+    )
 
 
 if len(sys.argv) == 1:
@@ -23,7 +25,9 @@ else:
     from kafka import KafkaConsumer, KafkaProducer
 
     broker, source, output, count, *bare = sys.argv[1:]
-    consumer = KafkaConsumer(source, bootstrap_servers=broker, group_id=output, auto_offset_reset="earliest")
+    consumer = KafkaConsumer(
+        source, bootstrap_servers=broker, group_id=output, auto_offset_reset="earliest"
+    )
     producer = KafkaProducer(bootstrap_servers=broker)
     for _, record in zip(range(int(count)), consumer, strict=False):
         producer.send(output, record.value if bare else answer(record.value).encode(), record.key)

@@ -35,7 +35,8 @@ MEASURE = """
 import os, sys, time
 began = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
-os.write(int(sys.argv[1]), b"%f %f %f" % (time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+wall, cpu = time.perf_counter() - began, usage.ru_utime + usage.ru_stime
+os.write(int(sys.argv[1]), b"%f %f %f" % (wall, cpu, usage.ru_maxrss / 1024))
 sys.exit(status > 0)
 """
 

@@ -21,7 +21,10 @@ COST = "Kafka, exactly once: CPU an event, beside kafka-python and river"
 
 @contextlib.contextmanager
 def broker():
-    child = subprocess.Popen([sys.executable, Path(__file__).parent.parent / "broker", "--port=0"], stdout=subprocess.PIPE)
+    child = subprocess.Popen(
+        [sys.executable, Path(__file__).parent.parent / "broker", "--port=0"],
+        stdout=subprocess.PIPE,
+    )
     try:
         yield child.stdout.readline().decode().strip()
     finally:
@@ -49,14 +52,33 @@ class Group(contextlib.ExitStack):
             while len(admin.describe_groups([self.topic])[self.topic]["members"] or ()) < workers:
                 time.sleep(0.3)
         time.sleep(3)
-        options = {"isolation_level": "read_committed", "auto_offset_reset": "earliest", "max_poll_records": 10**5}
-        self.reader = self.enter_context(contextlib.closing(KafkaConsumer(bootstrap_servers=address, **options)))
+        options = {
+            "isolation_level": "read_committed",
+            "auto_offset_reset": "earliest",
+            "max_poll_records": 10**5,
+        }
+        self.reader = self.enter_context(
+            contextlib.closing(KafkaConsumer(bootstrap_servers=address, **options))
+        )
         self.reader.assign([TopicPartition(self.output, p) for p in range(partitions)])
-        self.writer = self.enter_context(contextlib.closing(KafkaProducer(bootstrap_servers=address)))
+        self.writer = self.enter_context(
+            contextlib.closing(KafkaProducer(bootstrap_servers=address))
+        )
 
     def start(self):
-        where = ["--kafka", self.address, "--topic", self.topic, "--group", self.topic, "--output-topic", self.output]
-        child = subprocess.Popen([*ONLINENB, "run", "--model", self.model, *where], stderr=subprocess.DEVNULL)
+        where = [
+            "--kafka",
+            self.address,
+            "--topic",
+            self.topic,
+            "--group",
+            self.topic,
+            "--output-topic",
+            self.output,
+        ]
+        child = subprocess.Popen(
+            [*ONLINENB, "run", "--model", self.model, *where], stderr=subprocess.DEVNULL
+        )
         self.workers.append(child)
         self.callback(child.wait)
         self.callback(child.terminate)
@@ -64,14 +86,19 @@ class Group(contextlib.ExitStack):
     def read(self, count):
         values = []
         while len(values) < count:
-            values += [record.value for records in self.reader.poll(100).values() for record in records]
+            values += [
+                record.value for records in self.reader.poll(100).values() for record in records
+            ]
         return values
 
     def work_through(self, path, count):
         """The answers to a backlog, and the workers' CPU seconds an event."""
         before = sum(map(cpu, self.workers))
         self.signal("-STOP")  # for less than a session, each time
-        publisher = subprocess.Popen([*ONLINENB, "publish", path, "--kafka", self.address, "--topic", self.topic], stderr=subprocess.DEVNULL)
+        publisher = subprocess.Popen(
+            [*ONLINENB, "publish", path, "--kafka", self.address, "--topic", self.topic],
+            stderr=subprocess.DEVNULL,
+        )
         with contextlib.suppress(subprocess.TimeoutExpired):
             publisher.wait(7)
         self.signal("-CONT")
@@ -103,7 +130,10 @@ def cost(address, path, count):
         ours = group.work_through(path, count)[1]
         peers = []
         for bare in ([], ["bare"]):  # less what a short run costs, which is start-up
-            runs = [process([*GLUE, address, group.topic, group.output, n, *bare], repeats=1).cpu for n in (1, count // 4)]
+            runs = [
+                process([*GLUE, address, group.topic, group.output, n, *bare], repeats=1).cpu
+                for n in (1, count // 4)
+            ]
             peers.append((runs[1] - runs[0]) / (count // 4))
         group.read(2 * (1 + count // 4))
         waits = [group.ask(0)[1] for _ in range(300)]
@@ -115,30 +145,57 @@ def cost(address, path, count):
             group.start()
             group.ask(0)
             restarts.append(time.perf_counter() - began)
-    table(COST, ["Ours", "The plain loop", "The plain loop with no model or JSON"], [[versus(COST, ours, peers[0]), *map(shown, peers)]])
+    table(
+        COST,
+        ["Ours", "The plain loop", "The plain loop with no model or JSON"],
+        [[versus(COST, ours, peers[0]), *map(shown, peers)]],
+    )
     header = ["Median latency", "99th percentile", "Restart after SIGTERM", "After `kill -9`"]
-    table("Kafka: from sending an event to reading its committed answer", header, [map(shown, [*np.percentile(waits, [50, 99]), *restarts])])
+    table(
+        "Kafka: from sending an event to reading its committed answer",
+        header,
+        [map(shown, [*np.percentile(waits, [50, 99]), *restarts])],
+    )
 
 
 def scaling(address, path, count):
     for partitions in (4, 32):
         for workers in (1, 2, 4):
             with Group(address, partitions, workers, "gaussian") as group:
-                yield partitions, workers, shown(group.work_through(path, count)[1]), shown(group.sharing())
+                yield (
+                    partitions,
+                    workers,
+                    shown(group.work_through(path, count)[1]),
+                    shown(group.sharing()),
+                )
 
 
 def accuracy(address, options):
-    for path in [path for path in sorted(options.data.glob("*.csv")) if path.stem in ("elec2", "insects_gradual", "weather", "segment")]:
+    for path in [
+        path
+        for path in sorted(options.data.glob("*.csv"))
+        if path.stem in ("elec2", "insects_gradual", "weather", "segment")
+    ]:
         header, *lines = path.read_text().splitlines(True)
         shuffled = options.folder / "shuffled.csv"
-        shuffled.write_text(header + "".join(lines[i] for i in np.random.default_rng(0).permutation(len(lines))))
+        shuffled.write_text(
+            header + "".join(lines[i] for i in np.random.default_rng(0).permutation(len(lines)))
+        )
         cells = []
         for source in (shuffled, path):
-            cells.append(json.loads(subprocess.run([*ONLINENB, "replay", source, "--json"], capture_output=True).stdout)["accuracy"])
+            cells.append(
+                json.loads(
+                    subprocess.run(
+                        [*ONLINENB, "replay", source, "--json"], capture_output=True
+                    ).stdout
+                )["accuracy"]
+            )
             for workers in (1, 4):
                 with Group(address, 8, workers, "adaptive") as group:
                     answers = map(json.loads, group.work_through(source, len(lines))[0])
-                cells.append(np.mean([answer["prediction"] == answer["label"] for answer in answers]))
+                cells.append(
+                    np.mean([answer["prediction"] == answer["label"] for answer in answers])
+                )
         yield path.stem, *[f"{100 * cell:.1f}" for cell in cells]
 
 
@@ -147,8 +204,15 @@ def run(options):
     path = data.write(options.folder / "k.jsonl", count)
     with broker() as address:
         cost(address, path, count)
-        table("Kafka: scaling out", ["Partitions", "Workers", "CPU an event", "Longest delay in sharing"], scaling(address, path, count))
+        table(
+            "Kafka: scaling out",
+            ["Partitions", "Workers", "CPU an event", "Longest delay in sharing"],
+            scaling(address, path, count),
+        )
         if options.data:
             setups = ["one partition", "8, one worker", "8, four workers"]
-            header = ["Stream", *[f"{order}: {setup}" for order in ("Shuffled", "In order") for setup in setups]]
+            header = [
+                "Stream",
+                *[f"{order}: {setup}" for order in ("Shuffled", "In order") for setup in setups],
+            ]
             table("Kafka: AdaptiveNB's accuracy on a backlog", header, accuracy(address, options))

@@ -35,8 +35,14 @@ def row(kind, peer, X, y, path):
         seconds(unlearn, lambda: copy.deepcopy(model)) / 200,
         seconds(lambda twin: twin.merge(model), lambda: copy.deepcopy(model)),
     ]
-    saving = seconds(lambda _: model.save(path)), seconds(lambda _: dump(peer, path.with_suffix(".pickle")))
-    loading = seconds(lambda _: onlinenb.load(path)), seconds(lambda _: pickle.loads(path.with_suffix(".pickle").read_bytes()))
+    saving = (
+        seconds(lambda _: model.save(path)),
+        seconds(lambda _: dump(peer, path.with_suffix(".pickle"))),
+    )
+    loading = (
+        seconds(lambda _: onlinenb.load(path)),
+        seconds(lambda _: pickle.loads(path.with_suffix(".pickle").read_bytes())),
+    )
     return *map(shown, own), versus(TITLE, *saving), versus(TITLE, *loading)
 
 
@@ -44,14 +50,32 @@ def rows(options):
     path = options.folder / "saved.model"
     for name in ("GaussianNB", "BinnedNB", "MixedNB", "CategoricalNB", "AdaptiveNB"):
         for features, classes in [(10, 3), (300, 20)]:
-            X, y = (data.counts if name == "CategoricalNB" else data.numbers)(3000, features, classes)
-            peer = forest.ARFClassifier(seed=1) if name == "AdaptiveNB" else getattr(naive_bayes, name, naive_bayes.GaussianNB)()
-            yield name, f"{features} features, {classes} classes", *row(getattr(onlinenb, name), peer, data.events(X), y.tolist(), path)
+            X, y = (data.counts if name == "CategoricalNB" else data.numbers)(
+                3000, features, classes
+            )
+            peer = (
+                forest.ARFClassifier(seed=1)
+                if name == "AdaptiveNB"
+                else getattr(naive_bayes, name, naive_bayes.GaussianNB)()
+            )
+            yield (
+                name,
+                f"{features} features, {classes} classes",
+                *row(getattr(onlinenb, name), peer, data.events(X), y.tolist(), path),
+            )
     for name in ("MultinomialNB", "HybridNB", "BernoulliNB", "ComplementNB"):
         for words, count in [(1000, 3000), (10**6, int(200_000 * options.scale))]:
             peer = worded(getattr(naive_bayes, name, naive_bayes.MultinomialNB))()
-            yield name, f"text from {words:,} words", *row(getattr(onlinenb, name), peer, *data.texts(count, words, 2), path)
+            yield (
+                name,
+                f"text from {words:,} words",
+                *row(getattr(onlinenb, name), peer, *data.texts(count, words, 2), path),
+            )
 
 
 def run(options):
-    table(TITLE, ["Model", "Input", "`explain_one`", "`unlearn_one`", "`merge`", "`save`", "`load`"], rows(options))
+    table(
+        TITLE,
+        ["Model", "Input", "`explain_one`", "`unlearn_one`", "`merge`", "`save`", "`load`"],
+        rows(options),
+    )

@@ -32,7 +32,9 @@ def hits(X, y):
     return (model.classes_[proba.argmax(axis=1)] == y) & proba.any(axis=1)
 
 
-@pytest.mark.parametrize("name, least", [("bananas", 0.87), ("segment", 0.94), ("digits", 0.9), ("phishing", 0.9)])
+@pytest.mark.parametrize(
+    "name, least", [("bananas", 0.87), ("segment", 0.94), ("digits", 0.9), ("phishing", 0.9)]
+)
 def test_accuracy_far_above_plain_naive_bayes(name, least):
     assert hits(*stream(name)).mean() > least
 
@@ -46,7 +48,9 @@ def with_noise(X, rng):
 
 
 def with_bookkeeping(X, rng):
-    extras = [{"row": i, "time": 1.7e9 + 3.3 * i, "user": rng.bytes(8).hex()} for i in range(len(X))]
+    extras = [
+        {"row": i, "time": 1.7e9 + 3.3 * i, "user": rng.bytes(8).hex()} for i in range(len(X))
+    ]
     return [dict(enumerate(x)) | extra for x, extra in zip(X.tolist(), extras, strict=True)]
 
 
@@ -82,7 +86,9 @@ def test_accuracy_returns_soon_after_a_change_of_concept(name):
 def test_frozen_it_beats_gaussian_even_from_sorted_rows(name):
     X, y = stream(name)
     order = 500 + np.argsort(y[500:], kind="stable")
-    ours, plain = (kind().fit(X[order], y[order]).score(X[:500], y[:500]) for kind in (AdaptiveNB, GaussianNB))
+    ours, plain = (
+        kind().fit(X[order], y[order]).score(X[:500], y[:500]) for kind in (AdaptiveNB, GaussianNB)
+    )
     assert ours > plain + 0.02
 
 

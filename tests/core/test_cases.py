@@ -69,7 +69,9 @@ def test_known_probabilities(model, rows, x, expected):
 def test_batching_changes_nothing(size):
     model = GaussianNB()
     for start in range(0, 6, size):
-        model.partial_fit(np.arange(6.0)[start : start + size, None], list("aaabbb")[start : start + size])
+        model.partial_fit(
+            np.arange(6.0)[start : start + size, None], list("aaabbb")[start : start + size]
+        )
     assert p(model, {0: 2}) == AS_B
 
 

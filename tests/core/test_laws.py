@@ -13,7 +13,9 @@ import onlinenb
 from tests.support import MODELS, TEXTBOOK, quick, tickets
 
 cell = st.one_of(st.integers(0, 4), st.integers(0, 800).map(lambda n: n / 8), st.just(np.nan))
-row = st.tuples(st.lists(cell, min_size=3, max_size=3), st.sampled_from("abc"), st.sampled_from([1, 0.5, 3]))
+row = st.tuples(
+    st.lists(cell, min_size=3, max_size=3), st.sampled_from("abc"), st.sampled_from([1, 0.5, 3])
+)
 rows = st.lists(row, min_size=1, max_size=40)
 PROBES = np.array([[0, 1, 2], [4, 0, 3], [50.5, 1, np.nan], [0, 0, 0]])
 every_model = pytest.mark.parametrize("kind", MODELS)
@@ -32,7 +34,10 @@ def assert_alike(ours, theirs):
 
 @every_model
 @quick
-@given(rows, st.sampled_from([np.array, np.asfortranarray, lambda X: sparse.csr_array(np.array(X)), list]))
+@given(
+    rows,
+    st.sampled_from([np.array, np.asfortranarray, lambda X: sparse.csr_array(np.array(X)), list]),
+)
 def test_a_batch_equals_one_at_a_time(kind, data, form):
     X, y, w = zip(*data, strict=True)
     single = learned(kind(), data)
@@ -90,7 +95,9 @@ def test_saving_and_predicting_change_nothing(kind, first, second):
     model = learned(kind(), first)
     copy = pickle.loads(pickle.dumps(model))
     model.predict_proba([{"unknown": 1, 0: 77}])
-    assert (learned(copy, second).predict_proba(PROBES) == learned(model, second).predict_proba(PROBES)).all()
+    assert (
+        learned(copy, second).predict_proba(PROBES) == learned(model, second).predict_proba(PROBES)
+    ).all()
 
 
 @every_model
@@ -112,5 +119,10 @@ def test_raw_events_go_on_alike_after_a_save(kind, cut, tmp_path):
     model = kind(max_values=500).partial_fit(events[:cut], y[:cut])
     model.save(tmp_path / "model")
     copy = onlinenb.load(tmp_path / "model")
-    assert (copy.predict_then_learn(events[cut:], y[cut:]) == model.predict_then_learn(events[cut:], y[cut:])).all()
-    assert {"prior", "age", "channel", "body: card"} <= set(model.explain_one({**events[0], "body": "card"}))
+    assert (
+        copy.predict_then_learn(events[cut:], y[cut:])
+        == model.predict_then_learn(events[cut:], y[cut:])
+    ).all()
+    assert {"prior", "age", "channel", "body: card"} <= set(
+        model.explain_one({**events[0], "body": "card"})
+    )

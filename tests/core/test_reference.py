@@ -19,7 +19,9 @@ def close(ours, theirs):
 
 @pytest.mark.parametrize("half_life", [None, 0.8, 30])
 @pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, sparse.csr_array])
-@pytest.mark.parametrize("name", ["Gaussian", "Categorical", "Multinomial", "Bernoulli", "Complement"])
+@pytest.mark.parametrize(
+    "name", ["Gaussian", "Categorical", "Multinomial", "Bernoulli", "Complement"]
+)
 def test_agrees_with_scikit_learn(name, form, half_life):
     rng = np.random.default_rng(1)
     X, y = blobs(400, 60)
@@ -28,8 +30,14 @@ def test_agrees_with_scikit_learn(name, form, half_life):
     faded = weights * 0.5 ** (np.arange(400)[::-1] / (half_life or math.inf))
     if name == "Gaussian" and half_life == 0.8:
         half_life, faded = 8, weights * 0.5 ** (np.arange(400)[::-1] / 8)
-    options = [{"variance_floor": 0}, {"var_smoothing": 0}] if name == "Gaussian" else [{"alpha": 0.5}] * 2
-    ours = getattr(onlinenb, f"{name}NB")(half_life=half_life, **options[0]).fit(form(X), y, weights)
+    options = (
+        [{"variance_floor": 0}, {"var_smoothing": 0}]
+        if name == "Gaussian"
+        else [{"alpha": 0.5}] * 2
+    )
+    ours = getattr(onlinenb, f"{name}NB")(half_life=half_life, **options[0]).fit(
+        form(X), y, weights
+    )
     theirs = getattr(naive_bayes, f"{name}NB")(**options[1]).fit(X, y, faded)
     close(ours.predict_proba(form(X)), theirs.predict_proba(X))
     close([*ours.predict_proba_one(dict(enumerate(X[0]))).values()], theirs.predict_proba(X[:1])[0])
@@ -45,13 +53,17 @@ def test_bernoulli_stays_exact_while_it_learns_a_large_vocabulary():
 
 
 def posterior(y, log_likelihood):
-    return special.softmax([math.log(n / len(y)) + log_likelihood(c) for c, n in sorted(Counter(y).items())])
+    return special.softmax(
+        [math.log(n / len(y)) + log_likelihood(c) for c, n in sorted(Counter(y).items())]
+    )
 
 
 def counted(bags, y, c, asked):
     vocabulary = {token for bag in bags for token in bag}
     own = Counter(token for bag, label in zip(bags, y, strict=True) if label == c for token in bag)
-    return sum(math.log((own[t] + 1) / (own.total() + len(vocabulary))) for t in asked if t in vocabulary)
+    return sum(
+        math.log((own[t] + 1) / (own.total() + len(vocabulary))) for t in asked if t in vocabulary
+    )
 
 
 def test_hybrid_scores_each_token_once():

@@ -16,7 +16,8 @@ from onlinenb.formats.table import Table, TableOptions
 from tests.support import quick, thorough
 
 CLEAN = "size,colour,price,kind\n" + "".join(
-    f"{i * 7 % 11},{['red', 'sea green'][i % 2]},{i * 37 % 23}.25,{'ab'[i % 3 > 0]}\n" for i in range(30)
+    f"{i * 7 % 11},{['red', 'sea green'][i % 2]},{i * 37 % 23}.25,{'ab'[i % 3 > 0]}\n"
+    for i in range(30)
 )
 HEADER, *BODY = CLEAN.splitlines(True)
 
@@ -64,7 +65,11 @@ VARIANTS = {
     "group names": "shape,,money,\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
     "ruled lines": HEADER + "---,---,---,---\n" + "".join(BODY),
-    "header again": HEADER + "".join(BODY[:9]) + "\nPart two,,,\n" + HEADER.upper() + "".join(BODY[9:]),
+    "header again": HEADER
+    + "".join(BODY[:9])
+    + "\nPart two,,,\n"
+    + HEADER.upper()
+    + "".join(BODY[9:]),
     "empty last column": CLEAN.replace("\n", ",\n"),
     "padding": CLEAN.replace(",", " , "),
     "all quoted": re.sub(r"[^,\n]+", r' "\g<0>" ', CLEAN),
@@ -77,7 +82,14 @@ VARIANTS = {
 }
 MOMENTS = [
     *("2024-03-01", "2024-03-01T10:00:00Z", "1/3/24 9:05 PM", "01.03.2024", "1-Mar-24", "10:15"),
-    *("March 1, 2024", "Fri, 01 Mar 2024 10:00:00 +0000", "2024年3月1日", "20240301", "1709287200", "45352"),
+    *(
+        "March 1, 2024",
+        "Fri, 01 Mar 2024 10:00:00 +0000",
+        "2024年3月1日",
+        "20240301",
+        "1709287200",
+        "45352",
+    ),
 ]
 VARIANTS |= {moment: with_column("date", [moment]) for moment in MOMENTS}
 
@@ -94,7 +106,10 @@ def test_reads_as_the_clean_table_does(read, name):
     [
         (["1,234.5", "987"], [1234.5, 987]),
         (["1.234,5", "2.000"], [1234.5, 2000]),
-        (["1 234", "1'234", "(5)", "7-", "−2", "１２", "5%", "1E3"], [1234, 1234, -5, -7, -2, 12, 0.05, 1000]),
+        (
+            ["1 234", "1'234", "(5)", "7-", "−2", "１２", "5%", "1E3"],
+            [1234, 1234, -5, -7, -2, 12, 0.05, 1000],
+        ),
         (["1", "", "NA", "?", "n/a", "#DIV/0!", "2.5"], [1, None, None, None, None, None, 2.5]),
         (["08123", "10115"], ["08123", "10115"]),
         (["1", "2", "3+"], ["1", "2", "3+"]),
@@ -175,12 +190,24 @@ def test_refusals_name_the_way_on(read, content, options, message):
 
 
 def test_the_named_ways_on_work(read):
-    assert read("色泽,好瓜\n青绿,是\n".encode("gbk"), encoding="gbk").events == [(1, "是", {"色泽": "青绿"})]
-    assert read("".join(BODY), header=False).events[1] == (2, "b", {"0": 7, "1": "sea green", "2": 14.25})
+    assert read("色泽,好瓜\n青绿,是\n".encode("gbk"), encoding="gbk").events == [
+        (1, "是", {"色泽": "青绿"})
+    ]
+    assert read("".join(BODY), header=False).events[1] == (
+        2,
+        "b",
+        {"0": 7, "1": "sea green", "2": 14.25},
+    )
 
 
 @quick
-@given(st.lists(st.text('ab,;"\n\r\x0c é中', min_size=1, max_size=12).map("<{}>".format), min_size=1, max_size=9))
+@given(
+    st.lists(
+        st.text('ab,;"\n\r\x0c é中', min_size=1, max_size=12).map("<{}>".format),
+        min_size=1,
+        max_size=9,
+    )
+)
 def test_whatever_a_csv_writer_quotes_comes_back(read, texts):
     out = io.StringIO()
     csv.writer(out).writerows([["n", "text", "kind"], *[[0.5, text, "a"] for text in texts]])
@@ -188,10 +215,15 @@ def test_whatever_a_csv_writer_quotes_comes_back(read, texts):
 
 
 @quick
-@given(st.lists(st.floats(-1e99, 1e99), min_size=1, max_size=30), st.sampled_from(["{!r}", "{:.6f}", "{:E}"]))
+@given(
+    st.lists(st.floats(-1e99, 1e99), min_size=1, max_size=30),
+    st.sampled_from(["{!r}", "{:.6f}", "{:E}"]),
+)
 def test_numbers_are_read_exactly(read, numbers, form):
     cells = [form.format(number) for number in numbers]
-    assert column(read("x,kind\n" + "".join(f"{c},a\n" for c in cells), header=True), "x") == list(map(float, cells))
+    assert column(read("x,kind\n" + "".join(f"{c},a\n" for c in cells), header=True), "x") == list(
+        map(float, cells)
+    )
     assert [parse_number(cell, ".") for cell in cells] == list(map(float, cells))
 
 

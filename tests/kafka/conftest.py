@@ -11,7 +11,9 @@ from tests.kafka.support import Broker, Scene
 def own_broker(tmp_path_factory):
     """A broker that tests may restart, and that has listeners with TLS and logins."""
     if not shutil.which("java"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("KAFKA IS NOT TESTED: there is no Java")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "KAFKA IS NOT TESTED: there is no Java"
+        )
     broker = Broker(tmp_path_factory.mktemp("broker"))
     yield broker
     broker.stop()
@@ -21,6 +23,8 @@ def own_broker(tmp_path_factory):
 def scene(request, tmp_path):
     """Fresh topics and a fresh group, at KAFKA_BOOTSTRAP if it is set and the test can use it."""
     address = None if "own_broker" in request.fixturenames else os.environ.get("KAFKA_BOOTSTRAP")
-    scene = Scene(address or request.getfixturevalue("own_broker").address, uuid.uuid4().hex[:8], tmp_path)
+    scene = Scene(
+        address or request.getfixturevalue("own_broker").address, uuid.uuid4().hex[:8], tmp_path
+    )
     yield scene
     scene.close()

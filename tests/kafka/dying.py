@@ -43,9 +43,24 @@ def wrote(self, topic, writer, name, content):
         reach("half written")
 
 
-around(Worker, "snapshot", lambda *_: now.update(kind="snapshot"), lambda *_: now.update(kind="answers"))
-around(Worker, "send", lambda _, o: now.update(worked=now["worked"] or bool(o.predictions)), lambda _, o: o.predictions and reach("learned"))
+around(
+    Worker,
+    "snapshot",
+    lambda *_: now.update(kind="snapshot"),
+    lambda *_: now.update(kind="answers"),
+)
+around(
+    Worker,
+    "send",
+    lambda _, o: now.update(worked=now["worked"] or bool(o.predictions)),
+    lambda _, o: o.predictions and reach("learned"),
+)
 around(shard.Shard, "write", lambda *_: None, wrote)
-around(KafkaProducer, "send_offsets_to_transaction", lambda *_: reach("written"), lambda *_: reach("offsets sent"))
+around(
+    KafkaProducer,
+    "send_offsets_to_transaction",
+    lambda *_: reach("written"),
+    lambda *_: reach("offsets sent"),
+)
 around(KafkaProducer, "commit_transaction", lambda *_: None, lambda *_: reach("committed"))
 main()

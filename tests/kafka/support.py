@@ -16,7 +16,10 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 import onlinenb
 from tests.support import COMMAND, ROOT, cli, tickets, wait_for
 
-QUICK = {"ONLINENB_KAFKA_SESSION_TIMEOUT_MS": "2000", "ONLINENB_KAFKA_TRANSACTION_TIMEOUT_MS": "3000"}
+QUICK = {
+    "ONLINENB_KAFKA_SESSION_TIMEOUT_MS": "2000",
+    "ONLINENB_KAFKA_TRANSACTION_TIMEOUT_MS": "3000",
+}
 PASSWORD = "correct-horse-battery"
 
 
@@ -31,19 +34,31 @@ class Broker:
         self.address = f"127.0.0.1:{self.port}"
         store = ["-keystore", folder / "keys.p12", "-storepass", "for-tests", "-alias", "broker"]
         subject = ["-keyalg", "EC", "-dname", "CN=broker", "-ext", "san=ip:127.0.0.1"]
-        for action in (["-genkeypair", *subject], ["-exportcert", "-rfc", "-file", self.certificate]):
+        for action in (
+            ["-genkeypair", *subject],
+            ["-exportcert", "-rfc", "-file", self.certificate],
+        ):
             subprocess.run(["keytool", *action, *store], check=True, capture_output=True)
         login = "org.apache.kafka.common.security.plain.PlainLoginModule required"
+        users = f'user_worker="{PASSWORD}" user_guest="{PASSWORD}"'
         settings = [
             "sasl.enabled.mechanisms=PLAIN",
-            f'listener.name.sasl_ssl.plain.sasl.jaas.config={login} user_worker="{PASSWORD}" user_guest="{PASSWORD}";',
+            f"listener.name.sasl_ssl.plain.sasl.jaas.config={login} {users};",
             f"ssl.keystore.location={folder / 'keys.p12'}",
             "ssl.keystore.password=for-tests",
             "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
             "super.users=User:ANONYMOUS;User:worker",
         ]
-        self.command = [sys.executable, ROOT / "scripts" / "broker", f"--port={self.port}", f"--data={folder}"]
-        self.command += [f"--listener=SASL_SSL:{self.secure_port}", *[f"--set={s}" for s in settings]]
+        self.command = [
+            sys.executable,
+            ROOT / "scripts" / "broker",
+            f"--port={self.port}",
+            f"--data={folder}",
+        ]
+        self.command += [
+            f"--listener=SASL_SSL:{self.secure_port}",
+            *[f"--set={s}" for s in settings],
+        ]
         self.start()
 
     def start(self):
@@ -67,7 +82,9 @@ class Scene:
     def __init__(self, address, name, folder):
         self.address, self.folder = address, folder
         self.topic, self.output, self.group = f"in-{name}", f"out-{name}", f"group-{name}"
-        self.state, self.dead_letters = (f"{self.group}.onlinenb-{kind}" for kind in ("state", "dead-letters"))
+        self.state, self.dead_letters = (
+            f"{self.group}.onlinenb-{kind}" for kind in ("state", "dead-letters")
+        )
         self.where = ["--kafka", address, "--group", self.group]
         self.run = ["run", *self.where, "--topic", self.topic]
         self.admin = KafkaAdminClient(bootstrap_servers=address)
@@ -77,7 +94,10 @@ class Scene:
 
     def create(self, partitions=1, topic=None, **configs):
         self.partitions = partitions if topic is None else self.partitions
-        options = {"num_partitions": partitions, "configs": {k.replace("_", "."): v for k, v in configs.items()}}
+        options = {
+            "num_partitions": partitions,
+            "configs": {k.replace("_", "."): v for k, v in configs.items()},
+        }
         self.admin.create_topics({topic or self.topic: options}, wait_for_metadata=True)
 
     def send(self, records, producer=None):
@@ -85,7 +105,12 @@ class Scene:
         for record in records:
             self.events[record["id"]] = self.events.get(record["id"], {}) | record
             key = str(record["id"]).encode()
-            producer.send(self.topic, json.dumps(record).encode(), key, partition=zlib.crc32(key) % self.partitions)
+            producer.send(
+                self.topic,
+                json.dumps(record).encode(),
+                key,
+                partition=zlib.crc32(key) % self.partitions,
+            )
         producer.flush()
 
     def send_more(self, count):
@@ -103,15 +128,23 @@ class Scene:
 
     def start(self, *options, command=COMMAND, env=QUICK, output=True):
         log = self.folder / f"worker{len(self.workers)}.log"
-        arguments = [*self.run, *(["--output-topic", self.output] if output else []), *map(str, options)]
+        arguments = [
+            *self.run,
+            *(["--output-topic", self.output] if output else []),
+            *map(str, options),
+        ]
         with log.open("wb") as stderr, log.with_suffix(".out").open("wb") as stdout:
-            worker = subprocess.Popen([*command, *arguments], stdout=stdout, stderr=stderr, env=os.environ | env)
+            worker = subprocess.Popen(
+                [*command, *arguments], stdout=stdout, stderr=stderr, env=os.environ | env
+            )
         worker.log, worker.out = log.read_text, log.with_suffix(".out").read_text
         self.workers.append(worker)
         return worker
 
     def ready(self, worker, times=1):
-        wait_for(lambda: worker.log().count("reading partitions") >= times or worker.poll() is not None)
+        wait_for(
+            lambda: worker.log().count("reading partitions") >= times or worker.poll() is not None
+        )
         assert worker.poll() is None, worker.log()
         return worker
 
@@ -122,13 +155,25 @@ class Scene:
     def read(self, topic, count=0):
         """Every committed record, once there are at least this many."""
         wait_for(lambda: topic in self.admin.list_topics())
-        options = {"isolation_level": "read_committed", "auto_offset_reset": "earliest", "fetch_max_wait_ms": 50}
+        options = {
+            "isolation_level": "read_committed",
+            "auto_offset_reset": "earliest",
+            "fetch_max_wait_ms": 50,
+        }
         consumer = KafkaConsumer(bootstrap_servers=self.address, max_poll_records=10**5, **options)
-        places = [TopicPartition(topic, p) for p in wait_for(lambda: consumer.partitions_for_topic(topic))]
+        places = [
+            TopicPartition(topic, p) for p in wait_for(lambda: consumer.partitions_for_topic(topic))
+        ]
         consumer.assign(places)
         records, deadline = [], time.monotonic() + 90
-        while len(records) < count or any(consumer.position(p) < end for p, end in consumer.end_offsets(places).items()):
-            assert time.monotonic() < deadline, (len(records), count, [w.log() for w in self.workers])
+        while len(records) < count or any(
+            consumer.position(p) < end for p, end in consumer.end_offsets(places).items()
+        ):
+            assert time.monotonic() < deadline, (
+                len(records),
+                count,
+                [w.log() for w in self.workers],
+            )
             records += [record for some in consumer.poll(100).values() for record in some]
         consumer.close()
         return records
@@ -148,17 +193,26 @@ class Scene:
             self.feeder.join()
         self.answers()
         expected = Counter(event["label"] for event in self.events.values())
-        wait_for(lambda: self.model().class_counts == expected, 20)  # late labels have no answer to wait for
+        wait_for(
+            lambda: self.model().class_counts == expected, 20
+        )  # late labels have no answer to wait for
         for worker in self.workers:
             if worker.poll() is None:
                 self.stop(worker)
         assert Counter(answer["id"] for answer in self.answers()) == Counter(self.events.keys())
         model = self.model()
-        events = [{k: v for k, v in event.items() if k not in ("id", "label")} for event in self.events.values()]
-        offline = type(model)().partial_fit(events, [event["label"] for event in self.events.values()])
+        events = [
+            {k: v for k, v in event.items() if k not in ("id", "label")}
+            for event in self.events.values()
+        ]
+        offline = type(model)().partial_fit(
+            events, [event["label"] for event in self.events.values()]
+        )
         assert model.class_counts == expected and word_counts(model) == word_counts(offline)
         if isinstance(model, onlinenb.MixedNB):
-            assert model.predict_proba(events[:50]) == pytest.approx(offline.predict_proba(events[:50]))
+            assert model.predict_proba(events[:50]) == pytest.approx(
+                offline.predict_proba(events[:50])
+            )
 
     def close(self):
         self.feeding.set()

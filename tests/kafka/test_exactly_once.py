@@ -51,7 +51,13 @@ def test_scaling_out_and_in_under_load_with_labels_across_rebalances(scene):
     scene.feed()
     first = scene.ready(scene.start("--model", "mixed"))
     others = [scene.start(), scene.start()]
-    wait_for(lambda: all("reading partitions [0, 1, 2" not in w.log().rpartition("onlinenb: ")[2] and "reading" in w.log() for w in scene.workers))
+    wait_for(
+        lambda: all(
+            "reading partitions [0, 1, 2" not in w.log().rpartition("onlinenb: ")[2]
+            and "reading" in w.log()
+            for w in scene.workers
+        )
+    )
     scene.send([{"id": event["id"], "label": event["label"]} for event in early[:150]])
     scene.stop(first)
     others[0].kill()
@@ -90,7 +96,10 @@ def test_deleted_group_offsets_change_nothing(scene):
 def test_a_deleted_state_topic_is_never_a_fresh_model(scene):
     scene.create()
     scene.stop(scene.ready(scene.start()))
-    assert "has offsets but no model" in cli(*scene.run, "--state-topic", f"{scene.state}2", status=1).err
+    assert (
+        "has offsets but no model"
+        in cli(*scene.run, "--state-topic", f"{scene.state}2", status=1).err
+    )
 
 
 def test_lost_offsets_stop_the_worker_and_name_the_way_on(scene):
@@ -111,7 +120,12 @@ def test_lost_offsets_stop_the_worker_and_name_the_way_on(scene):
 def test_aborted_input_is_never_seen_and_every_compression_works(scene):
     scene.create()
     for codec in ("gzip", "lz4", "snappy", "zstd"):
-        producer = KafkaProducer(bootstrap_servers=scene.address, compression_type=codec, transactional_id=scene.topic + codec, retry_backoff_ms=10)
+        producer = KafkaProducer(
+            bootstrap_servers=scene.address,
+            compression_type=codec,
+            transactional_id=scene.topic + codec,
+            retry_backoff_ms=10,
+        )
         producer.init_transactions()
         producer.begin_transaction()
         scene.send(tickets(50, 0, len(scene.events)), producer)
@@ -139,5 +153,7 @@ def test_unusable_records_go_to_the_dead_letters_once(scene):
     scene.verify()
     letters = [json.loads(record.value) for record in scene.read(scene.dead_letters)]
     assert [letter["place"] for letter in letters] == [f"partition 1, offset {i}" for i in range(4)]
-    for letter, cause in zip(letters, ["not UTF-8", "tombstone", "key", "only the start"], strict=True):
+    for letter, cause in zip(
+        letters, ["not UTF-8", "tombstone", "key", "only the start"], strict=True
+    ):
         assert cause in letter["cause"]

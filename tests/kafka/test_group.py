@@ -5,20 +5,31 @@ import subprocess
 import time
 
 import numpy as np
-import pytest
 import yaml
 from river import datasets
 
 from tests.kafka.support import PASSWORD, QUICK, free_port
 from tests.report.test_monitoring import scrape
-from tests.support import COMMAND, ROOT, cli, counts, parsed, summary, tickets, wait_for, write_table
+from tests.support import (
+    COMMAND,
+    ROOT,
+    cli,
+    counts,
+    parsed,
+    summary,
+    tickets,
+    wait_for,
+    write_table,
+)
 
 
 def test_one_partition_answers_as_replay_does_and_keeps_the_keys(scene, table):
     cli("publish", table, "--kafka", scene.address, "--topic", scene.topic, "--partitions", 1)
     worker = scene.start("--metrics-port", 0)
     records = scene.read(scene.output, 300)
-    assert [json.loads(r.value) for r in records] == parsed(cli("replay", table, "--predictions", "-").out)
+    assert [json.loads(r.value) for r in records] == parsed(
+        cli("replay", table, "--predictions", "-").out
+    )
     assert [r.key for r in records] == [b"%d" % i for i in range(1, 301)]
     wait_for(lambda: scrape(re.search(r"http\S+", worker.log())[0]).get("consumer_lag") == 0)
     assert sum(counts(*scene.where).values()) == 300
@@ -46,14 +57,21 @@ def test_each_worker_comes_to_know_what_the_other_learned(scene):
         scene.producer.send(scene.topic, b'{"body": "refund my card"}', partition=1).get()
         asked += 1
         records = scene.read(scene.output, 200 + asked)
-        return json.loads([r for r in records if r.partition == 1][-1].value)["prediction"] == "billing"
+        return (
+            json.loads([r for r in records if r.partition == 1][-1].value)["prediction"]
+            == "billing"
+        )
 
     assert wait_for(knows)
 
 
 def test_eight_partitions_are_about_as_accurate_as_one(scene, tmp_path):
     rows = [[*x.values(), y] for x, y in datasets.Bananas()]
-    path = write_table(tmp_path / "bananas.csv", "xyc", [rows[i] for i in np.random.default_rng(0).permutation(len(rows))])
+    path = write_table(
+        tmp_path / "bananas.csv",
+        "xyc",
+        [rows[i] for i in np.random.default_rng(0).permutation(len(rows))],
+    )
     cli("publish", path, "--kafka", scene.address, "--topic", scene.topic, "--partitions", 8)
     scene.start(), scene.start()
     right = [answer["prediction"] == answer["label"] for answer in scene.answers(len(rows))]
@@ -64,7 +82,12 @@ def test_an_init_model_counts_once_and_serves_every_partition(scene, table, tmp_
     cli("replay", table, "--save", tmp_path / "model")
     scene.create(4)
     for _ in range(2):
-        scene.send([e | {"body": "refund my card", "label": "billing"} for e in tickets(8, 0, len(scene.events))])
+        scene.send(
+            [
+                e | {"body": "refund my card", "label": "billing"}
+                for e in tickets(8, 0, len(scene.events))
+            ]
+        )
         worker = scene.start("--init", tmp_path / "model")
         assert all(answer["proba"]["billing"] > 0.5 for answer in scene.answers())
         scene.stop(worker)
@@ -74,7 +97,9 @@ def test_an_init_model_counts_once_and_serves_every_partition(scene, table, tmp_
 
 def test_a_50_mb_model_is_stored_and_restored(scene, tmp_path):
     rng = np.random.default_rng(0)
-    events = [{"words": [rng.bytes(24).hex() for _ in range(1000)], "label": i % 4} for i in range(700)]
+    events = [
+        {"words": [rng.bytes(24).hex() for _ in range(1000)], "label": i % 4} for i in range(700)
+    ]
     cli("run", "--model", "multinomial", "--state", tmp_path / "state", stdin=events)
     cli("merge", tmp_path / "state", "--output", tmp_path / "model")
     assert (tmp_path / "model").stat().st_size > 50e6
@@ -117,7 +142,10 @@ def test_wrong_topics_are_refused(scene):
 
 def test_an_unreachable_broker_is_named_within_seconds():
     began, address = time.monotonic(), f"127.0.0.1:{free_port()}"
-    assert f"cannot reach Kafka at {address}" in cli("inspect", "--kafka", address, "--group", "g", status=1).err
+    assert (
+        f"cannot reach Kafka at {address}"
+        in cli("inspect", "--kafka", address, "--group", "g", status=1).err
+    )
     assert time.monotonic() - began < 30
 
 
@@ -125,9 +153,15 @@ def test_logging_in_over_tls(scene, own_broker, tmp_path):
     scene.create()
     scene.send_more(20)
     (tmp_path / "client").write_text(
-        f"# A comment\nsecurity.protocol=SASL_SSL\nssl.ca.location={own_broker.certificate}\nsasl.username=worker\n"
+        "# A comment\nsecurity.protocol=SASL_SSL\n"
+        f"ssl.ca.location={own_broker.certificate}\nsasl.username=worker\n"
     )
-    secure = ["--kafka", f"127.0.0.1:{own_broker.secure_port}", "--kafka-config", tmp_path / "client"]
+    secure = [
+        "--kafka",
+        f"127.0.0.1:{own_broker.secure_port}",
+        "--kafka-config",
+        tmp_path / "client",
+    ]
     login = {"ONLINENB_KAFKA_SASL_PASSWORD": PASSWORD}
     for env, cause in [
         ({"ONLINENB_KAFKA_SASL_PASSWORD": "wrong-horse"}, "login was refused"),
@@ -141,17 +175,28 @@ def test_logging_in_over_tls(scene, own_broker, tmp_path):
     assert PASSWORD not in worker.log()
 
 
-@pytest.mark.parametrize("workers", [2])
-def test_the_compose_files_commands(scene, tmp_path, workers):
-    """With the broker's address and the names changed, and the data file made as the image makes it."""
+def test_the_compose_files_commands(scene, tmp_path):
+    """Only addresses and names are changed. The data file is made as the image makes it."""
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
-    making = re.search(r"RUN (python scripts/sample_data.py) (\S+)", (ROOT / "Dockerfile").read_text())
-    subprocess.run([COMMAND[0], *shlex.split(making[1])[1:], tmp_path / "data.csv"], cwd=ROOT, check=True)
-    names = {"broker:19092": scene.address, "events": scene.topic, "predictions": scene.output, "demo": scene.group}
+    making = re.search(
+        r"RUN (python scripts/sample_data.py) (\S+)", (ROOT / "Dockerfile").read_text()
+    )
+    subprocess.run(
+        [COMMAND[0], *shlex.split(making[1])[1:], tmp_path / "data.csv"], cwd=ROOT, check=True
+    )
+    names = {
+        "broker:19092": scene.address,
+        "events": scene.topic,
+        "predictions": scene.output,
+        "demo": scene.group,
+    }
     names |= {making[2]: str(tmp_path / "data.csv"), "9100": "0", "0.0.0.0": "127.0.0.1"}
-    publisher, worker = ([names.get(w, w) for w in shlex.split(services[s]["command"])] for s in ("publisher", "worker"))
+    publisher, worker = (
+        [names.get(w, w) for w in shlex.split(services[s]["command"])]
+        for s in ("publisher", "worker")
+    )
     scene.workers.append(subprocess.Popen([*COMMAND, *publisher]))
     wait_for(lambda: scene.topic in scene.admin.list_topics())
-    scene.workers += [subprocess.Popen([*COMMAND, *worker]) for _ in range(workers)]
+    scene.workers += [subprocess.Popen([*COMMAND, *worker]) for _ in range(2)]
     ids = [answer["id"] for answer in scene.answers(300)]
     assert len(set(ids)) == len(ids) and all(process.poll() is None for process in scene.workers)

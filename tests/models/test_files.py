@@ -11,7 +11,10 @@ from onlinenb.models import files
 from onlinenb.models.base import model_of
 from tests.support import MODELS, TEXT, thorough, tickets
 
-EVENTS = [{"body": e["body"], "channel": e["channel"], "age": e["age"], "n": e["id"] % 7} for e in tickets(90)]
+EVENTS = [
+    {"body": e["body"], "channel": e["channel"], "age": e["age"], "n": e["id"] % 7}
+    for e in tickets(90)
+]
 LABELS = [event["label"] for event in tickets(90)]
 
 
@@ -83,5 +86,7 @@ def test_a_forged_file_is_refused_or_harmless(kind, data):
 def test_format_1_keeps_opening(kind):
     model = kind.load(Path(__file__).parent.parent / "stored" / "1" / f"{kind._name}.model")
     assert model.class_counts == {label: LABELS.count(label) for label in LABELS}
-    stored = msgspec.json.decode((Path(__file__).parent.parent / "stored" / "1" / "answers.json").read_bytes())
+    stored = msgspec.json.decode(
+        (Path(__file__).parent.parent / "stored" / "1" / "answers.json").read_bytes()
+    )
     assert model.predict_proba_one(examples(kind)[0]) == pytest.approx(stored[kind._name])

@@ -17,7 +17,11 @@ def test_mixed_columns_with_nulls_equal_dicts(make, kind):
     events = tickets(100)
     y = [event.pop("label") for event in events]
     for i, event in enumerate(events):
-        event |= {"vip": i % 3 == 0, ["body", "channel", "age"][i % 3]: None} if i % 5 == 0 else {"vip": True}
+        event |= (
+            {"vip": i % 3 == 0, ["body", "channel", "age"][i % 3]: None}
+            if i % 5 == 0
+            else {"vip": True}
+        )
     frame = make({name: [event[name] for event in events] for name in events[0]})
     if make is pd.DataFrame:
         frame = frame.astype({"channel": "category", "age": "Float64"})

@@ -1,5 +1,15 @@
 import pytest
-from river import base, checks, datasets, drift, ensemble, evaluate, feature_extraction, metrics, preprocessing
+from river import (
+    base,
+    checks,
+    datasets,
+    drift,
+    ensemble,
+    evaluate,
+    feature_extraction,
+    metrics,
+    preprocessing,
+)
 
 import onlinenb
 from tests.support import MODELS, TEXT, tickets

@@ -29,9 +29,14 @@ def test_estimator_checks(kind, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", TEXT)
-@pytest.mark.parametrize("vectorizer", [CountVectorizer(), HashingVectorizer(alternate_sign=False), "passthrough"])
+@pytest.mark.parametrize(
+    "vectorizer", [CountVectorizer(), HashingVectorizer(alternate_sign=False), "passthrough"]
+)
 def test_text_pipelines(kind, vectorizer):
-    assert cross_val_score(make_pipeline(vectorizer, kind()), list(TEXTS), list(LABELS), cv=3).min() > 0.65
+    assert (
+        cross_val_score(make_pipeline(vectorizer, kind()), list(TEXTS), list(LABELS), cv=3).min()
+        > 0.65
+    )
 
 
 def test_search_calibration_and_joblib(tmp_path):
@@ -49,7 +54,11 @@ COUNTS = ["class_count_", "class_log_prior_", "feature_log_prob_"]
 @pytest.mark.parametrize(
     "name, options, attributes",
     [
-        ("GaussianNB", {"priors": [0.2, 0.3, 0.5], "var_smoothing": 0.01}, ["theta_", "var_", "class_prior_", "epsilon_"]),
+        (
+            "GaussianNB",
+            {"priors": [0.2, 0.3, 0.5], "var_smoothing": 0.01},
+            ["theta_", "var_", "class_prior_", "epsilon_"],
+        ),
         ("MultinomialNB", {"class_prior": [0.2, 0.3, 0.5]}, [*COUNTS, "feature_count_"]),
         ("BernoulliNB", {"binarize": 1.5, "fit_prior": False}, [*COUNTS, "feature_count_"]),
         ("ComplementNB", {"norm": True}, ["feature_log_prob_", "feature_all_"]),
@@ -59,7 +68,9 @@ COUNTS = ["class_count_", "class_log_prior_", "feature_log_prob_"]
 def test_parameters_and_attributes_match(name, options, attributes):
     X, y = blobs(300)
     X = abs(X).astype(int) % 3
-    ours, theirs = (getattr(library, name)(**options).fit(X, y) for library in (onlinenb, naive_bayes))
+    ours, theirs = (
+        getattr(library, name)(**options).fit(X, y) for library in (onlinenb, naive_bayes)
+    )
     for attribute in [*attributes, "n_features_in_", "classes_"]:
         assert_allclose(getattr(ours, attribute), getattr(theirs, attribute), err_msg=attribute)
     assert_allclose(ours.predict_log_proba(X), theirs.predict_log_proba(X), atol=1e-9)

@@ -9,16 +9,29 @@ from playwright.sync_api import sync_playwright
 
 from tests.support import blobs, cli, write_table
 
-HOSTILE = ["<script>alert(1)</script>", "</svg><img src=x onerror=alert(1)>", "$x^2$ \x07&", "垃圾邮件"]
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "</svg><img src=x onerror=alert(1)>",
+    "$x^2$ \x07&",
+    "垃圾邮件",
+]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    path = (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    )
     if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("NOT TESTED IN A BROWSER: no Chromium on PATH")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "NOT TESTED IN A BROWSER: no Chromium on PATH"
+        )
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-background-networking"]
+        )
 
 
 def opened(browser, tmp_path, names, *options):
@@ -41,7 +54,9 @@ def test_the_page_works_offline_and_text_stays_text(browser, tmp_path):
     assert page.locator("script, img, b, i").count() == 0 and not page.troubles
     assert all(text in page.inner_text("#telling") for text in (HOSTILE[0], "<i>x</i>", "含糖率"))
     assert {"垃圾邮件", "$x^2$ \\x07&"} <= set(page.locator("#confusion text").all_text_contents())
-    assert {"gaussian", "majority", "previous label"} <= set(page.locator("#timeline text").all_text_contents())
+    assert {"gaussian", "majority", "previous label"} <= set(
+        page.locator("#timeline text").all_text_contents()
+    )
 
 
 def test_forty_classes_stay_legible(browser, tmp_path):

@@ -50,7 +50,12 @@ def label(name, id="m1"):
         ([EVENT | label("spam")] * 2, 2, {"spam": 1}, "redeliveries"),
         ([EVENT, dict(reversed(EVENT.items())) | label("spam")], 2, {"spam": 1}, "redeliveries"),
         ([EVENT, label("spam") | {"at": 17}], 1, {"spam": 1}, "labels_with_extras"),
-        ([EVENT | label("a"), EVENT | {"body": "hi", "label": "b"}], 2, {"a": 1, "b": 1}, "reused_ids"),
+        (
+            [EVENT | label("a"), EVENT | {"body": "hi", "label": "b"}],
+            2,
+            {"a": 1, "b": 1},
+            "reused_ids",
+        ),
         ([EVENT | {"id": 7}, label(1.0, "7"), label("1", 7.0)], 1, {"1": 1}, "repeated_labels"),
         ([{"id": "m1", "body": None, "label": ""}, label(True)], 1, {"true": 1}, "late_labels"),
     ],
@@ -58,7 +63,11 @@ def label(name, id="m1"):
 def test_late_labels_and_known_ids(records, answers, learned, counted):
     consumer = new()
     outcome = feed(consumer, *records)
-    assert (len(outcome.predictions), classes(consumer), outcome.counts[counted]) == (answers, learned, 1)
+    assert (len(outcome.predictions), classes(consumer), outcome.counts[counted]) == (
+        answers,
+        learned,
+        1,
+    )
     assert not outcome.rejects
 
 
@@ -100,7 +109,9 @@ def test_spellings():
 
 def test_dotted_paths():
     consumer = new(dialect=Dialect("meta.key", ("meta.team",)))
-    outcome = feed(consumer, {"meta": {"key": 5}, "id": "a feature"}, {"meta": {"key": 5, "team": "a"}})
+    outcome = feed(
+        consumer, {"meta": {"key": 5}, "id": "a feature"}, {"meta": {"key": 5, "team": "a"}}
+    )
     assert [line["id"] for line in outcome.predictions] == [5] and classes(consumer) == {"a": 1}
 
 
@@ -114,7 +125,12 @@ def test_old_events_are_forgotten_and_their_labels_rejected():
 
 def test_remembered_events_have_a_cap_in_bytes():
     consumer = new(remember_bytes=80_000)
-    feed(consumer, *[{"id": i, "x": "long " * 200} for i in range(1000)], label("a", 0), label("b", 999))
+    feed(
+        consumer,
+        *[{"id": i, "x": "long " * 200} for i in range(1000)],
+        label("a", 0),
+        label("b", 999),
+    )
     assert classes(consumer) == {"b": 1} and consumer.memory.size <= 80_000
 
 
@@ -146,7 +162,12 @@ def test_an_unusable_record_is_set_aside_whole(line, cause):
 @pytest.mark.parametrize("bad", [b"1e200", b"1e999", b"Infinity", b'"oops"', b"[1]"])
 def test_an_unusable_value_is_missing_and_reported(bad):
     ours, expected = new("adaptive"), new("adaptive")
-    outcome = feed(ours, *tickets(30), b'{"age": %s, "channel": "web", "label": "bug"}' % bad, *tickets(5, 1, 40))
+    outcome = feed(
+        ours,
+        *tickets(30),
+        b'{"age": %s, "channel": "web", "label": "bug"}' % bad,
+        *tickets(5, 1, 40),
+    )
     assert "record 31: field 'age'" in outcome.notices[0].text
     clean = feed(expected, *tickets(30), {"channel": "web", "label": "bug"}, *tickets(5, 1, 40))
     assert outcome.predictions == clean.predictions
@@ -164,12 +185,23 @@ def test_a_python_model_keeps_its_labels_and_columns():
     assert outcome.predictions[0]["prediction"] == "1" and model.class_counts == {0: 1, 1: 2, 2: 1}
 
 
-@pytest.mark.parametrize("kind, part", [(AdaptiveNB, lambda e: e), (MixedNB, lambda e: e), (MultinomialNB, lambda e: e["body"])])
+@pytest.mark.parametrize(
+    "kind, part",
+    [(AdaptiveNB, lambda e: e), (MixedNB, lambda e: e), (MultinomialNB, lambda e: e["body"])],
+)
 def test_the_consumer_predicts_what_the_model_does(kind, part):
-    events = [{name: e[name] for name in ("body", "age")[: 1 + (kind is not MultinomialNB)]} for e in tickets(200)]
+    events = [
+        {name: e[name] for name in ("body", "age")[: 1 + (kind is not MultinomialNB)]}
+        for e in tickets(200)
+    ]
     labels = [event["label"] for event in tickets(200)]
-    lines = feed(new(kind._name), *[x | {"label": y} for x, y in zip(events, labels, strict=True)]).predictions
-    assert list(lines[-1]["proba"].values()) == kind().predict_then_learn(list(map(part, events)), labels)[-1].tolist()
+    lines = feed(
+        new(kind._name), *[x | {"label": y} for x, y in zip(events, labels, strict=True)]
+    ).predictions
+    assert (
+        list(lines[-1]["proba"].values())
+        == kind().predict_then_learn(list(map(part, events)), labels)[-1].tolist()
+    )
 
 
 values = st.recursive(
@@ -178,8 +210,13 @@ values = st.recursive(
     max_leaves=4,
 )
 objects = st.dictionaries(st.sampled_from(["x", "y", "x.y", "0", "id", "label"]), values)
-small = st.fixed_dictionaries({"id": st.integers(0, 9)}, optional={"x": values, "label": st.sampled_from("abc")})
-records = st.lists((objects | small).map(lambda event: json.dumps(event).encode()) | st.binary(max_size=20), max_size=25)
+small = st.fixed_dictionaries(
+    {"id": st.integers(0, 9)}, optional={"x": values, "label": st.sampled_from("abc")}
+)
+records = st.lists(
+    (objects | small).map(lambda event: json.dumps(event).encode()) | st.binary(max_size=20),
+    max_size=25,
+)
 
 
 @thorough
@@ -192,12 +229,17 @@ def test_any_input_is_survived_and_a_restored_consumer_goes_on_alike(model, firs
         engine = parse_engine(dump_engine(consumer.engine), "the model")
         copy = restored(engine, state, lambda n: segments[n].tobytes())
     ours, theirs = feed(consumer, *second), feed(copy, *second)
-    assert repr((ours.predictions, ours.rejects, classes(consumer))) == repr((theirs.predictions, theirs.rejects, classes(copy)))
+    assert repr((ours.predictions, ours.rejects, classes(consumer))) == repr(
+        (theirs.predictions, theirs.rejects, classes(copy))
+    )
     assert all(sum(line["proba"].values()) <= 1 + 1e-9 for line in ours.predictions)
 
 
 @quick
-@given(st.lists(st.tuples(st.integers(0, 150), st.sampled_from([None, "a", "b"])), max_size=400), st.integers(1, 200))
+@given(
+    st.lists(st.tuples(st.integers(0, 150), st.sampled_from([None, "a", "b"])), max_size=400),
+    st.integers(1, 200),
+)
 def test_memory_agrees_with_a_list(steps, limit):
     consumer, remembered, labels = new(remember=limit, segment_bytes=300), [], {}
     for serial, (id, name) in enumerate(steps):
@@ -208,7 +250,9 @@ def test_memory_agrees_with_a_list(steps, limit):
         elif known:
             feed(consumer, label(name, id))
             labels[known[-1]] = name
-    assert classes(consumer) == {name: list(labels.values()).count(name) for name in labels.values()}
+    assert classes(consumer) == {
+        name: list(labels.values()).count(name) for name in labels.values()
+    }
 
 
 @quick
@@ -218,5 +262,9 @@ def test_lines_are_the_same_however_they_arrive(sizes):
     chunks = []
     for size in [*sizes, len(data)]:
         chunks, rest = [*chunks, rest[:size] or None], rest[size:]
-    found = [pair for batch in json_lines([*chunks, b""]) for pair in zip(batch.places, batch.records, strict=True)]
+    found = [
+        pair
+        for batch in json_lines([*chunks, b""])
+        for pair in zip(batch.places, batch.records, strict=True)
+    ]
     assert found == list(enumerate(data.split(b"\n"), 1))

@@ -114,7 +114,9 @@ def test_a_stuck_reader_does_not_block_sigterm(tmp_path):
 
 
 def test_a_live_folder_can_be_read_but_not_shared(tmp_path):
-    process = start(0, "run", "--state", tmp_path, "--remember", 50, command=DYING, stdout=subprocess.DEVNULL)
+    process = start(
+        0, "run", "--state", tmp_path, "--remember", 50, command=DYING, stdout=subprocess.DEVNULL
+    )
     done = threading.Event()
 
     def send():
@@ -128,9 +130,14 @@ def test_a_live_folder_can_be_read_but_not_shared(tmp_path):
         while not (tmp_path / "snapshot").exists():
             time.sleep(0.01)
         assert "in use" in cli("run", "--state", tmp_path, status=1).err
-        seen = [sum(read_model(tmp_path, pytest.fail).classes.totals().values()) for _ in range(200)]
+        seen = [
+            sum(read_model(tmp_path, pytest.fail).classes.totals().values()) for _ in range(200)
+        ]
         assert seen == sorted(seen) and seen[-1] > seen[0]
-        assert parsed(cli("predict", tmp_path, stdin=[{"body": "refund card"}]).out)[0]["prediction"] == "billing"
+        assert (
+            parsed(cli("predict", tmp_path, stdin=[{"body": "refund card"}]).out)[0]["prediction"]
+            == "billing"
+        )
     finally:
         done.set()
         sender.join()
@@ -147,7 +154,9 @@ def killed_after(folder, events, *options):
 
 
 def test_the_journal_is_replayed_with_its_own_options(tmp_path):
-    killed_after(tmp_path, [{"key": 1, "x": 1}, {"x": 2, "team": "a"}], "--id", "key", "--label", "team")
+    killed_after(
+        tmp_path, [{"key": 1, "x": 1}, {"x": 2, "team": "a"}], "--id", "key", "--label", "team"
+    )
     cli("run", "--state", tmp_path, "--strict", stdin=[{"id": 1, "label": "b"}])
     description = json.loads(cli("inspect", tmp_path, "--json").out)
     assert description["classes"] == {"a": 1, "b": 1} and list(description["features"]) == ["x"]
@@ -161,7 +170,9 @@ def test_a_damaged_journal_costs_only_the_damage(tmp_path):
     assert counts(tmp_path) == {"a": 1, "c": 1} and (tmp_path / "damaged-journal").exists()
 
 
-@pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_bytes(path.read_bytes()[:-9] + b"123456789")])
+@pytest.mark.parametrize(
+    "spoil", [Path.unlink, lambda path: path.write_bytes(path.read_bytes()[:-9] + b"123456789")]
+)
 def test_a_damaged_snapshot_is_never_a_fresh_model(tmp_path, spoil):
     cli("run", "--state", tmp_path, stdin=tickets(5))
     spoil(tmp_path / "snapshot")
@@ -175,7 +186,9 @@ def test_a_full_disk_is_an_error_and_loses_no_answered_event(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
 
     command = [*COMMAND, "run", "--state", tmp_path]
-    done = subprocess.run(command, input=as_lines(tickets(9000)), capture_output=True, preexec_fn=limit)
+    done = subprocess.run(
+        command, input=as_lines(tickets(9000)), capture_output=True, preexec_fn=limit
+    )
     assert done.returncode == 1 and b"journal-1: File too large" in done.stderr
     assert sum(counts(tmp_path).values()) == done.stdout.count(b"\n") > 0
 
@@ -183,7 +196,11 @@ def test_a_full_disk_is_an_error_and_loses_no_answered_event(tmp_path):
 def test_model_options_are_kept_and_conflicts_named(tmp_path):
     cli("run", "--state", tmp_path, "--model", "mixed", "--alpha", 2, stdin=tickets(5))
     cli("run", "--state", tmp_path, stdin=tickets(5, first=5))
-    for option, named in [("--alpha=3", "--alpha 2.0, not 3.0"), ("--model=gaussian", "mixed"), ("--text=age", "--text")]:
+    for option, named in [
+        ("--alpha=3", "--alpha 2.0, not 3.0"),
+        ("--model=gaussian", "mixed"),
+        ("--text=age", "--text"),
+    ]:
         assert named in cli("run", "--state", tmp_path, option, status=1).err
     assert sum(counts(tmp_path).values()) == 10
 
@@ -191,14 +208,27 @@ def test_model_options_are_kept_and_conflicts_named(tmp_path):
 def test_init_counts_once(tmp_path, table):
     cli("replay", table, "--save", tmp_path / "model")
     for first in (0, 5):
-        cli("run", "--state", tmp_path / "state", "--init", tmp_path / "model", stdin=tickets(5, first=first))
+        cli(
+            "run",
+            "--state",
+            tmp_path / "state",
+            "--init",
+            tmp_path / "model",
+            stdin=tickets(5, first=first),
+        )
     assert sum(counts(tmp_path / "state").values()) == 310
 
 
 def test_format_1_keeps_opening(tmp_path):
     """Its first 40 tickets are in the snapshot and its segments, and five more in the journal."""
-    folder = shutil.copytree(Path(__file__).parent.parent / "stored" / "1" / "state", tmp_path / "state")
-    late = [{"id": 0, "label": "corrected"}, {"id": 44, "label": "corrected"}, {"id": "early", "age": 1}]
+    folder = shutil.copytree(
+        Path(__file__).parent.parent / "stored" / "1" / "state", tmp_path / "state"
+    )
+    late = [
+        {"id": 0, "label": "corrected"},
+        {"id": 44, "label": "corrected"},
+        {"id": "early", "age": 1},
+    ]
     cli("run", "--state", folder, stdin=late)
     learned = counts(folder)
     assert (sum(learned.values()), learned["corrected"], learned["waited"]) == (46, 2, 1)

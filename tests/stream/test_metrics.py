@@ -19,10 +19,15 @@ def tried(events, more=(), **options):
 
 def test_metrics_agree_with_scikit_learn_and_river():
     _, lines, summary = tried(tickets(9000))
-    truth, chosen = [line["label"] for line in lines], [line["prediction"] or "none" for line in lines]
+    truth, chosen = (
+        [line["label"] for line in lines],
+        [line["prediction"] or "none" for line in lines],
+    )
     names = sorted(set(truth))
     assert summary["accuracy"] == approx(metrics.accuracy_score(truth, chosen))
-    assert summary["macro_f1"] == approx(metrics.f1_score(truth, chosen, labels=names, average="macro"))
+    assert summary["macro_f1"] == approx(
+        metrics.f1_score(truth, chosen, labels=names, average="macro")
+    )
     assert summary["kappa"] == approx(metrics.cohen_kappa_score(truth, chosen))
     expected = np.transpose(metrics.precision_recall_fscore_support(truth, chosen, labels=names))
     found = [[c["precision"], c["recall"], c["support"]] for c in summary["classes"].values()]
@@ -37,7 +42,9 @@ def test_metrics_agree_with_scikit_learn_and_river():
 def test_baselines_know_only_the_labels_that_had_arrived():
     events = [{"x": 1, "label": label} for label in "aabbbb"]
     assert tried(events)[2]["baselines"] == approx({"majority": 2 / 6, "previous_label": 4 / 6})
-    assert tried(events, delay=2)[2]["baselines"] == approx({"majority": 0, "previous_label": 1 / 6})
+    assert tried(events, delay=2)[2]["baselines"] == approx(
+        {"majority": 0, "previous_label": 1 / 6}
+    )
 
 
 def test_a_delayed_label_is_learned_after_the_later_rows_prediction():
@@ -50,7 +57,9 @@ def test_a_delayed_label_is_learned_after_the_later_rows_prediction():
 def test_drift_is_marked_where_errors_rise():
     events = tickets(6000)
     events[4000:] = [event | {"label": event["label"][::-1]} for event in events[4000:]]
-    events[4000:] = [event | {"label": "bug"} if i % 2 else event for i, event in enumerate(events[4000:])]
+    events[4000:] = [
+        event | {"label": "bug"} if i % 2 else event for i, event in enumerate(events[4000:])
+    ]
     trial, _, summary = tried(events, [Drift(), Timeline()])
     assert 4000 < trial.metric(Drift).latest[0] < 4200
     sums = trial.metric(Timeline).sums

@@ -51,8 +51,7 @@ class Axis:
         cell += 8 * (x > cuts[7])
         cell += 4 * (x > cuts[cell + 3])
         cell += 2 * (x > cuts[cell + 1])
-        cell += x > cuts[cell]
-        return cell
+        return cell + (1 if x > cuts[cell] else 0)
 
     def locate(self, stamp: Int) -> cython.void:
         """Find the cell of the event with this stamp."""

@@ -1,4 +1,4 @@
-"""AdaptiveNB's Gaussian: fenced against wild values, shrunk when young, and with a learned slope."""
+"""AdaptiveNB's Gaussian: fenced against wild values, shrunk when young, with a learned slope."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ class Bell(Gaussian):
     def fence_first(self, value: Value) -> None:
         _, low, *_, high, _ = sorted([x for x, _, _ in self.first])
         low, high = low - 30 * (high - low), high + 30 * (high - low)
-        if low == high or all([low <= x <= high for x, _, _ in self.first]):
+        if low == high or all(low <= x <= high for x, _, _ in self.first):
             return
         self.table.view()[:] = 0
         w = cython.declare(cython.double[3])
@@ -80,7 +80,7 @@ class Bell(Gaussian):
 
     @cython.cfunc
     def evidence(self, value: Value, rows: p_double) -> None:
-        """Each horizon's curve shrinks toward the one before it, and the first toward the pool's."""
+        """Each horizon's curve shrinks toward the one before it, the first toward the pool's."""
         x = self.fenced(value.number)
         self.z = 0.0
         if self.variance == 0:
@@ -146,5 +146,5 @@ class Bell(Gaussian):
         Gaussian.restore(self, state, rows)
         self.slopes.restore(state[2], 2)
         self.fence, self.first = state[3], [[float(v) for v in seen] for seen in state[4]]
-        if not all([0 <= c < self.classes.count for _, c, _ in self.first]):
+        if not all(0 <= c < self.classes.count for _, c, _ in self.first):
             raise ValueError("a value belongs to no class")

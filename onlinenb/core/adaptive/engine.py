@@ -7,8 +7,8 @@ from typing import Any
 import cython
 from cython import Py_ssize_t as Int
 from cython import p_double, ulonglong
-from cython.cimports.libc.math import INFINITY, sqrt, pow
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.math import INFINITY, pow, sqrt
+from cython.cimports.libc.string import memcpy
 from cython.cimports.onlinenb.core.adaptive.alarm import Alarm
 from cython.cimports.onlinenb.core.adaptive.pairs import Pairs
 from cython.cimports.onlinenb.core.channel import Channel
@@ -22,6 +22,7 @@ RATE = cython.declare(cython.double, 0.12)  # over √features, for all but the 
 TEXT_RATE = cython.declare(cython.double, 0.09)
 SHARPNESS_RATE = cython.declare(cython.double, 0.08)
 PLAIN = cython.declare(cython.double, 0.03)  # a smaller error is not worth a step
+ODD = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 KEPT = 0.3  # of the learned weights, at a change of concept
 
 
@@ -86,7 +87,9 @@ class AdaptiveEngine(Engine):
         for i in range(self.schema.size):
             channel = self.schema.active[i]
             memcpy(cython.address(bits), cython.address(channel.number), 8)
-            code = stir(stir(code, cython.cast(ulonglong, cython.cast(cython.p_void, channel))), bits)
+            code = stir(
+                stir(code, cython.cast(ulonglong, cython.cast(cython.p_void, channel))), bits
+            )
             for k in range(channel.size):
                 memcpy(cython.address(bits), channel.counts + k, 8)
                 code = stir(stir(code, channel.rows[k]), bits)
@@ -223,5 +226,5 @@ class AdaptiveEngine(Engine):
 @cython.cfunc
 @cython.inline
 def stir(code: ulonglong, word: ulonglong) -> ulonglong:
-    code = (code ^ word) * cython.cast(ulonglong, 0x9E3779B97F4A7C15)
+    code = (code ^ word) * ODD
     return code ^ code >> 32

@@ -42,7 +42,9 @@ class Scout:
             a, b = step % n, (step % n + 1 + step // n % (n // 2)) % n
             tried.add((min(a, b), max(a, b)))
         if len(tried) < n * (n - 1) // 2:
-            telling = sorted([(-z, i) for i, z in enumerate(self.strengths) if z < INFINITY])[:TELLING]
+            telling = sorted([(-z, i) for i, z in enumerate(self.strengths) if z < INFINITY])[
+                :TELLING
+            ]
             tried.update(itertools.combinations(sorted([i for _, i in telling]), 2))
         ranked: list[Any] = []
         for a, b in tried:

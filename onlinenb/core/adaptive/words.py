@@ -1,4 +1,4 @@
-"""AdaptiveNB's evidence from text: multinomial over distinct tokens, damped by the text's length."""
+"""AdaptiveNB's evidence from text: multinomial over distinct tokens, damped by its length."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Words(Counts):
     @cython.cfunc
     def evidence(self, value: Value, rows: p_double) -> None:
         """Tokens in one text repeat each other's evidence, so n of them count as n ** 0.6."""
-        count, width, stride = self.classes.count, self.table.width, self.table.stride
+        _count, width, stride = self.classes.count, self.table.width, self.table.stride
         damping = pow(value.length or value.size or 1.0, -0.4)
         alpha = ALPHA * self.alpha
         logs, scales = self.logs.data, self.logs.data + stride

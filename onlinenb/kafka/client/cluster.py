@@ -21,7 +21,9 @@ class Cluster:
     def __init__(self, servers: str, config: dict[str, Any]) -> None:
         self.servers = [server.strip() for server in servers.split(",")]
         if not all(map(_SERVER.fullmatch, self.servers)):
-            raise ValueError("--kafka takes HOST:PORT, or several with commas; logins go in --kafka-config")
+            raise ValueError(
+                "--kafka takes HOST:PORT, or several with commas; logins go in --kafka-config"
+            )
         self.security = dict(config)
         self.session_ms: int = self.security.pop("session_timeout_ms", 10_000)
         self.transaction_ms: int = self.security.pop("transaction_timeout_ms", 15_000)
@@ -30,7 +32,11 @@ class Cluster:
     def connect(self, kind: Any, **options: Any) -> Any:
         where = f"Kafka at {','.join(self.servers)}"
         FAILURES.causes = []
-        shared = {"client_id": "onlinenb", "bootstrap_timeout_ms": 4000, "reconnect_backoff_max_ms": 1000}
+        shared = {
+            "client_id": "onlinenb",
+            "bootstrap_timeout_ms": 4000,
+            "reconnect_backoff_max_ms": 1000,
+        }
         with translated(where):
             try:
                 return kind(bootstrap_servers=self.servers, **self.security, **shared, **options)
@@ -48,7 +54,9 @@ class Cluster:
 
     @property
     def admin(self) -> Any:
-        self._admin = self._admin or self.connect(KafkaAdminClient, request_timeout_ms=1000 * PATIENCE)
+        self._admin = self._admin or self.connect(
+            KafkaAdminClient, request_timeout_ms=1000 * PATIENCE
+        )
         return self._admin
 
     def close(self) -> None:
@@ -74,7 +82,9 @@ class Cluster:
         found = self.ask(f"topic {topic!r}", "describe_configs", [resource], config_filter="all")
         settings = found.get("topic", {}).get(topic)
         if not settings:
-            raise StateError(f"topic {topic!r}: not authorized; this login lacks the DescribeConfigs permission")
+            raise StateError(
+                f"topic {topic!r}: not authorized; this login lacks the DescribeConfigs permission"
+            )
         return {name: setting["value"] for name, setting in settings.items()}
 
     def ensure(self, topic: str, partitions: int | None, settings: dict[str, str]) -> int:
@@ -83,7 +93,9 @@ class Cluster:
             new = {topic: {"num_partitions": partitions or -1, "configs": settings}}
             admin = self.admin
             with translated(f"creating the topic {topic!r}"):
-                with contextlib.suppress(errors.TopicAlreadyExistsError):  # another worker was first
+                with contextlib.suppress(
+                    errors.TopicAlreadyExistsError
+                ):  # another worker was first
                     within(PATIENCE, lambda: admin.create_topics(new))
                 within(2 * PATIENCE, lambda: admin.wait_for_topics([topic]))
         return self.partitions(topic)

@@ -16,16 +16,24 @@ from onlinenb.stream.checkpoint import StateError
 PERMISSIONS = {
     errors.TopicAuthorizationFailedError: "a topic",
     errors.GroupAuthorizationFailedError: "the group (it needs Read)",
-    errors.TransactionalIdAuthorizationFailedError: "transactional ids that start with the group's name",
+    errors.TransactionalIdAuthorizationFailedError: "transactional ids prefixed by the group",
     errors.ClusterAuthorizationFailedError: "the cluster",
 }
-LOGIN = (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError, errors.IllegalSaslStateError)
+LOGIN = (
+    errors.SaslAuthenticationFailedError,
+    errors.UnsupportedSaslMechanismError,
+    errors.IllegalSaslStateError,
+)
 HOPELESS = (
     *(errors.MessageSizeTooLargeError, errors.RecordListTooLargeError, errors.InvalidRecordError),
     *(errors.InvalidTopicError, errors.InvalidReplicationFactorError, errors.PolicyViolationError),
     *(errors.InvalidSessionTimeoutError, errors.InvalidTransactionTimeoutError),
     *(errors.InconsistentGroupProtocolError, errors.InvalidGroupIdError),
-    *(errors.IncompatibleBrokerVersion, errors.KafkaConfigurationError, errors.UnsupportedCodecError),
+    *(
+        errors.IncompatibleBrokerVersion,
+        errors.KafkaConfigurationError,
+        errors.UnsupportedCodecError,
+    ),
 )
 
 
@@ -43,7 +51,9 @@ def translated(doing: str) -> Iterator[None]:
         yield
     except errors.AuthorizationError as error:
         needed = PERMISSIONS.get(type(error), "a resource")
-        raise StateError(f"{doing}: not authorized; this login lacks permission on {needed}: {error}") from None
+        raise StateError(
+            f"{doing}: not authorized; this login lacks permission on {needed}: {error}"
+        ) from None
     except LOGIN as error:
         raise StateError(f"{doing}: the login was refused: {error}") from None
     except HOPELESS as error:

@@ -67,7 +67,9 @@ class Reader:
             if position > reached:
                 reached, since = position, time.monotonic()
             if time.monotonic() - since > STALLED:
-                raise Interrupted(f"{self.doing}: stuck at offset {position} of partition {partition}; {HANGING}")
+                raise Interrupted(
+                    f"{self.doing}: stuck at offset {position} of partition {partition}; {HANGING}"
+                )
             yield from self.poll(wait_ms=20).values()
 
     def close(self) -> None:
@@ -110,9 +112,12 @@ class Member(Reader, ConsumerRebalanceListener):  # type: ignore[misc]
         """The group's offset and its note, once no open transaction can change them."""
         for _ in range(STALLED):
             check()
-            with translated("reading the group's offsets"), contextlib.suppress(errors.KafkaTimeoutError):
+            with (
+                translated("reading the group's offsets"),
+                contextlib.suppress(errors.KafkaTimeoutError),
+            ):
                 found = self.consumer.committed(self.place(partition), True, 1000)
-                return found and (found.offset, found.metadata)  # type: ignore[no-any-return]
+                return found and (found.offset, found.metadata)
         raise Interrupted(f"the group's offset for partition {partition} never settles; {HANGING}")
 
     def resume(self, partition: int, offset: int) -> None:

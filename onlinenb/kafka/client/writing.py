@@ -18,7 +18,9 @@ NOTE = "onlinenb"  # on the offsets that we commit
 class Writer:
     """Never use one again after an error: an aborted transaction's offsets leak into the next."""
 
-    def __init__(self, cluster: Cluster, transactional_id: str | None = None, touched: set[Any] | None = None) -> None:
+    def __init__(
+        self, cluster: Cluster, transactional_id: str | None = None, touched: set[Any] | None = None
+    ) -> None:
         self.touched = set() if touched is None else touched  # topics and partitions
         self.timeout = cluster.transaction_ms / 1000 if transactional_id else 120.0
         self.transactional = transactional_id is not None
@@ -63,11 +65,15 @@ class Writer:
     def commit(self, member: Member, offsets: dict[int, int]) -> None:
         """The offsets go with the assignment's membership. That is what fences a zombie."""
         self.flush()
-        marks = {member.place(p): OffsetAndMetadata(offset, NOTE, -1) for p, offset in offsets.items()}
+        marks = {
+            member.place(p): OffsetAndMetadata(offset, NOTE, -1) for p, offset in offsets.items()
+        }
         membership = member.membership
         with translated("committing"):
             self.begin()
-            within(self.timeout, lambda: self.producer.send_offsets_to_transaction(marks, membership))
+            within(
+                self.timeout, lambda: self.producer.send_offsets_to_transaction(marks, membership)
+            )
             within(self.timeout, self.producer.commit_transaction)
             began, self.began = self.began, None
             # The client can report success for a transaction that the broker had timed out.

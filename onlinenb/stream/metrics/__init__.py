@@ -27,7 +27,7 @@ class Scored(NamedTuple):
 
     def hits(self) -> Ints:
         """Three rows: whether the model, the majority and the previous label were right."""
-        return (np.stack([self.choice, self.majority, self.previous]) == self.truth).astype(int)
+        return np.array(np.stack([self.choice, self.majority, self.previous]) == self.truth, int)
 
     def losses(self) -> NDArray[np.float64]:
         return -np.log(np.maximum(self.p_truth, 1e-15))

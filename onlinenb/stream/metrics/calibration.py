@@ -17,8 +17,8 @@ class Calibration:
 
     def update(self, scored: Scored) -> None:
         bins, weight = np.digitize(scored.p_top, EDGES), scored.weight * (scored.top >= 0)
-        for sums, values in zip(self.sums, (1, scored.p_top, scored.top == scored.truth), strict=True):
-            sums += np.bincount(bins, weight * values, len(sums))
+        terms = weight, weight * scored.p_top, weight * (scored.top == scored.truth)
+        self.sums += [np.bincount(bins, term, len(EDGES) + 1) for term in terms]
 
     def summary(self, names: list[str]) -> dict[str, Any]:
         return {}

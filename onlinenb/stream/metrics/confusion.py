@@ -29,7 +29,9 @@ class Confusion:
         rows = support.sum()
         chance = share(support @ chosen, rows * rows)
         return {
-            "macro_f1": share(sum(2 * right[k] / (support[k] + chosen[k]) for k in seen), len(seen)),
+            "macro_f1": share(
+                sum(2 * right[k] / (support[k] + chosen[k]) for k in seen), len(seen)
+            ),
             "kappa": share(share(right.sum(), rows) - chance, 1 - chance),
             "classes": {
                 names[k]: {

@@ -1,0 +1,67 @@
+"""The package, installed outside the checkout with only its declared dependencies."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT
+
+QUICK_BUILD = os.environ | {"CFLAGS": "-O0"}
+
+
+def run(*command, cwd):
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=QUICK_BUILD, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return done.stdout
+
+
+@pytest.mark.parametrize("route", ["wheel", "sdist", "git"])
+def test_an_installed_copy_does_the_main_job(route, tmp_path, table):
+    source = tmp_path / "source"
+    shutil.copytree(
+        ROOT,
+        source,
+        ignore=shutil.ignore_patterns(".*", "build", "dist", "*.so", "*.egg-info", "__pycache__"),
+    )
+    if route == "git":
+        for step in (
+            "init",
+            "add .",
+            "-c user.name=test -c user.email=test@example.org commit -m test",
+        ):
+            run("git", *step.split(), cwd=source)
+        target = f"git+{source.as_uri()}"
+    else:  # with no option, the wheel is built from the sdist
+        run(sys.executable, "-m", "build", *["--sdist"] * (route == "sdist"), cwd=source)
+        (target,) = (source / "dist").glob("*.whl" if route == "wheel" else "*.tar.gz")
+    run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
+    tools = tmp_path / "env" / "bin"
+    run(tools / "pip", "install", "--quiet", "--no-compile", target, cwd=tmp_path)
+    shutil.rmtree(source)
+
+    found = run(
+        tools / "onlinenb",
+        "replay",
+        table,
+        "--json",
+        "--save",
+        "model",
+        "--report",
+        "report.html",
+        cwd=tmp_path,
+    )
+    assert json.loads(found)["accuracy"] > 0.75
+    stream = f"{tools}/onlinenb publish {table} | {tools}/python -m onlinenb run --state state --init model"
+    assert run("sh", "-c", stream, cwd=tmp_path).count("\n") == 300
+    code = """
+import importlib.resources, onlinenb, onlinenb.kafka.worker, onlinenb.report.prometheus
+assert importlib.resources.files(onlinenb).joinpath("py.typed").is_file() and "/env/" in onlinenb.__file__
+print(onlinenb.load("model").partial_fit([{"body": "card"}], ["billing"]).predict_one({"body": "refund my card"}))
+"""
+    assert run(tools / "python", "-c", code, cwd=tmp_path) == "billing\n"

@@ -1,0 +1,3 @@
+from typing import Any
+
+def PyDict_Next(mapping: object, at: Any, key: Any, value: Any) -> int: ...

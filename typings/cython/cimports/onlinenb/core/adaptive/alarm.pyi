@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.alarm import *  # noqa: F403

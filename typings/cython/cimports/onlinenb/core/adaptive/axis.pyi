@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.axis import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.pair import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.pairs import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.channel import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.classes import *  # noqa: F403

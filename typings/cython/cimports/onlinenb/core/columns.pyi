@@ -1,0 +1,1 @@
+from onlinenb.core.columns import *  # noqa: F403

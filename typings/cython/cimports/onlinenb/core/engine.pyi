@@ -1,0 +1,1 @@
+from onlinenb.core.engine import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.explain import *  # noqa: F403

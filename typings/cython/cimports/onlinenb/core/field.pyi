@@ -1,0 +1,1 @@
+from onlinenb.core.field import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.gaussian import *  # noqa: F403

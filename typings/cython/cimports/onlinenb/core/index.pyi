@@ -1,0 +1,1 @@
+from onlinenb.core.index import *  # noqa: F403

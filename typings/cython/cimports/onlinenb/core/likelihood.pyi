@@ -1,0 +1,1 @@
+from onlinenb.core.likelihood import *  # noqa: F403

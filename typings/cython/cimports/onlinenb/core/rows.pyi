@@ -1,0 +1,1 @@
+from onlinenb.core.rows import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.shape import *  # noqa: F403

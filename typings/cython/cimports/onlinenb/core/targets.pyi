@@ -1,0 +1,1 @@
+from onlinenb.core.targets import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.value import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.formats.events import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.stream.labels import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.stream.memory import *  # noqa: F403

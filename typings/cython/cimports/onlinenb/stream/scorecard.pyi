@@ -1,0 +1,1 @@
+from onlinenb.stream.scorecard import *  # noqa: F403
