@@ -57,11 +57,14 @@ def test_an_installed_copy_does_the_main_job(route, tmp_path, table):
         cwd=tmp_path,
     )
     assert json.loads(found)["accuracy"] > 0.75
-    stream = f"{tools}/onlinenb publish {table} | {tools}/python -m onlinenb run --state state --init model"
+    stream = f"{tools}/onlinenb publish {table}"
+    stream += f" | {tools}/python -m onlinenb run --state state --init model"
     assert run("sh", "-c", stream, cwd=tmp_path).count("\n") == 300
     code = """
 import importlib.resources, onlinenb, onlinenb.kafka.worker, onlinenb.report.prometheus
-assert importlib.resources.files(onlinenb).joinpath("py.typed").is_file() and "/env/" in onlinenb.__file__
-print(onlinenb.load("model").partial_fit([{"body": "card"}], ["billing"]).predict_one({"body": "refund my card"}))
+assert importlib.resources.files(onlinenb).joinpath("py.typed").is_file()
+assert "/env/" in onlinenb.__file__
+model = onlinenb.load("model").partial_fit([{"body": "card"}], ["billing"])
+print(model.predict_one({"body": "refund my card"}))
 """
     assert run(tools / "python", "-c", code, cwd=tmp_path) == "billing\n"

@@ -26,7 +26,10 @@ _MOMENT = re.compile(
     rf"{_WEEKDAY}(?:{_DATE})(?:(?:[t:, ]+| at ){_TIME}(?: \d{{4}})?)?|{_TIME}|\d{{8}}t\d{{4,6}}z?",
     re.IGNORECASE,
 )
-_TIME_NAME = re.compile(r"date|time|stamp|epoch|(^|[_ ])(ts|at|on|day)$|created|updated|日期|时间")
+_DATE_NAME = re.compile(
+    r"date|stamp|日期|[_ ](at|on)$|^(created|updated|modified|opened|closed|received|sent|due|dob)$"
+)
+_TIME_NAME = re.compile(_DATE_NAME.pattern + r"|time|epoch|(^|[_ ])(ts|day)$|时间")
 _ID_NAME = re.compile(
     r"(?i:(.*[-_ .])?(id|uuid|guid|index|idx)"
     r"|(row|record|serial|sl|sr|s)?[-_ .]*(no|nr|num|number)\.?"
@@ -120,7 +123,7 @@ def _are_timestamps(numbers: list[float], header: str) -> bool:
     """Seconds to nanoseconds since 1970, yyyymmdd with or without a time, or spreadsheet days."""
     spans = [(6e8 * 1000**k, 4e9 * 1000**k) for k in range(4)]
     spans += [(19e6 * scale, 21e6 * scale) for scale in (1, 1e4, 1e6)]
-    spans += [(30_000, 55_000)] * bool(re.search("date|stamp|日期|[_ ]at$", header.lower()))
+    spans += [(30_000, 55_000)] * bool(_DATE_NAME.search(header.lower()))
     return any(low <= min(numbers) and max(numbers) <= high for low, high in spans)
 
 

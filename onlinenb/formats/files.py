@@ -46,7 +46,7 @@ class Input(contextlib.AbstractContextManager["Input"]):
             raise InputError(
                 f"{self.name} is a JSON array; give one object a line, as `jq -c '.[]'` writes"
             )
-        return not start or start.startswith("{")
+        return not start or bool(re.match(r"((#|//|```).*\n\s*)*\{", start))
 
     def text(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(self.bytes, self.encoding or "utf-8", newline="")

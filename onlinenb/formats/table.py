@@ -118,7 +118,7 @@ class Table:
         elif options.label:
             label = self.require(options.label, "--label")
         else:
-            label = self.find("label") or self.columns[-1]
+            label = self.find("label") or self.last_column(key)
         for j, column in enumerate(self.columns):
             kind = kinds.get(column.name)
             cells = [row[j] if j < len(row) else "" for row in self.sample]
@@ -140,6 +140,11 @@ class Table:
             self.follow_model(learned)
         self.keep_a_feature()
         settle_marks(self.columns, self.separator)
+
+    def last_column(self, key: Column | None) -> Column:
+        """Not the ids, nor a column with nothing in it."""
+        used = max(map(len, self.sample), default=0)
+        return ([c for c in self.columns[:used] if c is not key] or self.columns)[-1]
 
     def name_feature(self, column: Column, kind: str | None) -> None:
         if column.name in ("id", "label"):  # which events reserve

@@ -163,6 +163,10 @@ def test_names_ids_and_labels(read):
     assert list(read("label,x,y\n1,2,a\n3,4,b\n", label="Y").events[0][2]) == ["label_2", "x"]
 
 
+def test_the_default_label_is_neither_the_id_nor_an_empty_column(read):
+    assert read("x,kind,id,notes\n1,a,7,\n2,b,8,\n").label == "kind"
+
+
 def test_options_name_columns_in_any_case(read):
     table = read(CLEAN, {"SIZE": "categorical", "Price": "ignore"})
     assert table.events[1][2] == {"size": "7", "colour": "sea green"}

@@ -4,6 +4,7 @@ import shlex
 import subprocess
 import time
 
+import msgspec
 import numpy as np
 import yaml
 from river import datasets
@@ -200,3 +201,20 @@ def test_the_compose_files_commands(scene, tmp_path):
     scene.workers += [subprocess.Popen([*COMMAND, *worker]) for _ in range(2)]
     ids = [answer["id"] for answer in scene.answers(300)]
     assert len(set(ids)) == len(ids) and all(process.poll() is None for process in scene.workers)
+
+
+def test_format_1_keeps_opening(scene, own_broker):
+    """The records of a group that had answered 40 tickets, the first of them without its label."""
+    records = msgspec.msgpack.decode((ROOT / "tests" / "stored" / "1" / "state-topic").read_bytes())
+    scene.topic = scene.run[-1] = "stored"
+    scene.create()
+    scene.create(2, scene.state, cleanup_policy="compact")
+    for partition, key, value in records:
+        scene.producer.send(scene.state, value, key, partition=partition)
+    scene.send([*tickets(40), {"id": 0, "label": "late"}, {"id": 40, "body": "refund my card"}])
+    scene.start()
+    assert [(answer["id"], answer["prediction"]) for answer in scene.answers(1)] == [
+        (40, "billing")
+    ]
+    learned = counts(*scene.where)
+    assert (sum(learned.values()), learned["late"]) == (40, 1)

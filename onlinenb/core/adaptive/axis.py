@@ -48,10 +48,11 @@ class Axis:
             while cell < FINE - 1 and cuts[cell] != x:
                 cell += 1
             return cell
-        cell += 8 * (x > cuts[7])
-        cell += 4 * (x > cuts[cell + 3])
-        cell += 2 * (x > cuts[cell + 1])
-        return cell + (1 if x > cuts[cell] else 0)
+        cell += 8 if x > cuts[7] else 0
+        cell += 4 if x > cuts[cell + 3] else 0
+        cell += 2 if x > cuts[cell + 1] else 0
+        cell += 1 if x > cuts[cell] else 0
+        return cell
 
     def locate(self, stamp: Int) -> cython.void:
         """Find the cell of the event with this stamp."""
