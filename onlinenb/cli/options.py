@@ -158,20 +158,19 @@ def model_options(given: Given, kinds: dict[str, str]) -> Given:
     )
 
 
-def settings_of(asked: Given, label: str | None) -> Settings:
+def settings_of(asked: Given, label: str | None, id: str | None) -> Settings:
     asked = {"model": "adaptive", **asked}
     if asked["model"] == "adaptive" and "half_life" in asked:
         raise click.UsageError(
             "the adaptive model sets its own memory; --half-life is for the others"
         )
-    return Settings(**asked, as_text=True, label=label)
+    return Settings(**asked, as_text=True, label=label, id=id)
 
 
 def dialect_of(given: Given) -> Dialect:
-    dialect = Dialect(given["id"] or "id", (given["label"] or "label",))
-    if dialect.id in dialect.labels:
-        raise click.UsageError(f"the field {dialect.id!r} cannot be both the id and the label")
-    return dialect
+    if given["id"] and given["id"] == given["label"]:
+        raise click.UsageError(f"the field {given['id']!r} cannot be both the id and the label")
+    return Dialect(given["id"], given["label"])
 
 
 def answer_options(given: Given) -> Given:

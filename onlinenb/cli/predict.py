@@ -12,7 +12,6 @@ from onlinenb.cli.reading import Reading, written
 from onlinenb.cli.replay import OUTPUT, show
 from onlinenb.core.describe import cell_kinds
 from onlinenb.formats.batch import InputError
-from onlinenb.formats.events import Dialect
 from onlinenb.formats.output import AsCsv, as_json_lines
 from onlinenb.report.terminal import say
 from onlinenb.stream.outcome import Options
@@ -49,11 +48,9 @@ def predict(**given: Any) -> None:
     path = given["output"] or "-"
     options.check_outputs([given["file"], given["model"]], [path, given["rejects"]])
     engine = read_model(given["model"], say)
-    named, given["label"] = given["label"], given["label"] or engine.settings.label
-    labels = (named,) if named else tuple(dict.fromkeys(["label", given["label"] or "label"]))
-    asked = Options(
-        Dialect(given["id"] or "id", labels), learn=False, **options.answer_options(given)
-    )
+    asked = Options(options.dialect_of(given), learn=False, **options.answer_options(given))
+    named, settings = given["label"], engine.settings
+    given |= {"label": named or settings.label, "id": given["id"] or settings.id}
     trial = Trial(engine, asked, [])
     as_csv = given["form"] == "csv" or (not given["form"] and path.lower().endswith(".csv"))
     encode = (

@@ -48,7 +48,9 @@ def publish(**given: Any) -> None:
             from onlinenb.kafka.sending import sending
 
             sink = reading.enter_context(sending(cluster, given["topic"], given["partitions"]))
-        reading.consume(Publisher(options.dialect_of(given)), sink, shows_progress=bool(cluster))
+        reading.consume(
+            Publisher(options.dialect_of(given), reading.kinds), sink, shows_progress=bool(cluster)
+        )
     counts = reading.tally.counts
     say(f"{counts['events']:,} events published, {counts['rejects']:,} rejects")
     reading.tally.check_usable()

@@ -125,16 +125,19 @@ def consumer_options(given: Given) -> Options:
 
 
 def engine_for(model: str, given: Given, reading: Reading) -> Engine:
-    kinds = reading.kinds
+    unused = [column.name for column in reading.columns if column.role == "ignored"]
+    kinds = dict.fromkeys(unused, "ignore") | reading.kinds
     if model in ("gaussian", "binned") and reading.columns:
         words = [c.name for c in reading.columns if c.role == "string" and c.name not in kinds]
-        if not (kinds or any(column.role in ("number", "blank") for column in reading.columns)):
+        if not (
+            reading.kinds or any(column.role in ("number", "blank") for column in reading.columns)
+        ):
             raise InputError(f"--model {model} needs a numeric column; the default model takes any")
         if words:
             say(f"--model {model} takes only numbers, and ignores {', '.join(map(repr, words))}")
         kinds = dict.fromkeys(words, "ignore") | kinds
     asked = options.model_options(given | {"model": model}, kinds)
-    return new_engine(options.settings_of(asked, reading.label))
+    return new_engine(options.settings_of(asked, reading.label, given["id"]))
 
 
 def learn_shuffled(given: Given, trial: Trial, first: Reading) -> Engine:

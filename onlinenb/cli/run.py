@@ -124,7 +124,7 @@ def run(**given: Any) -> None:
 def first_engine(given: Given, asked: Given) -> Engine:
     if given["init"]:
         return read_model(given["init"], say)
-    return new_engine(options.settings_of(asked, given["label"]))
+    return new_engine(options.settings_of(asked, given["label"], given["id"]))
 
 
 def run_on_stdin(given: Given, origin: Origin, chosen: Options, watch: Watch, stop: Stop) -> None:

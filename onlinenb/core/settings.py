@@ -29,10 +29,11 @@ class Settings(msgspec.Struct, frozen=True):
     half_life: float | None = None
     kinds: dict[Any, str] | None = None
     max_values: int = 1_000_000
-    # The command line compares labels and categories as text, and says where the label was.
+    # The command line compares labels and categories as text, and says where the label and id were.
     as_text: bool = False
     keep_case: bool = False
     label: str | None = None
+    id: str | None = None
     # scikit-learn's parameters.
     class_prior: list[float] | None = None
     fit_prior: bool = True

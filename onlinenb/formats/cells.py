@@ -18,9 +18,9 @@ from cython.cimports.onlinenb.core.table import Table
 from onlinenb.core.limits import MAX_NUMBER
 from onlinenb.core.spelling import MISSING, fold
 from onlinenb.formats.batch import Batch, Notice, Reject
-from onlinenb.formats.columns import Column
+from onlinenb.formats.columns import Column, is_moment
 from onlinenb.formats.layout import is_blank
-from onlinenb.formats.numbers import OTHER_MARK, parse_number
+from onlinenb.formats.numbers import OTHER_MARK, parse_number, reads_two_ways
 from onlinenb.formats.rows import cells_of
 
 POWERS = cython.declare(cython.double[16], [10.0**k for k in range(16)])
@@ -115,6 +115,10 @@ class Converter:
             return None
         if not self.is_number:
             return cell
+        if column.role == "blank" and is_moment(cell):
+            return None
+        if not column.mark and reads_two_ways(cell, column.unit):
+            return BAD
         mark = column.mark or "."
         number = parse_number(cell, mark, column.unit)
         if number is None:  # only the other mark reads it, so there is no doubt
@@ -276,7 +280,9 @@ class Events:
                 record = row.rstrip("\r\n") if type(row) is str else self.quoted(row)
                 return Reject(f"line {line}", cause, record.encode())
         for name, cell in self.bad or []:
-            text = f"line {line}: column {name!r:.60}: {cell!r:.60} is not a number"
+            cause = "can be read two ways (see --decimal)"
+            cause = cause if reads_two_ways(cell, "") else "is not a number"
+            text = f"line {line}: column {name!r:.60}: {cell!r:.60} {cause}"
             batch.notices.append(Notice("value", text, len(batch.records)))
         return self.event()
 

@@ -52,15 +52,17 @@ class Column:
         self.role, self.reason = "ignored", reason
 
 
+def is_moment(cell: str) -> bool:
+    return len(cell) < 60 and bool(_MOMENT.fullmatch(cell))
+
+
 def judge(column: Column, header: str, cells: list[str]) -> None:
     present = [cell for cell in cells if cell.lower() not in MISSING]
     if not present:
         column.role = "blank"
         return
     numbers = _plain_numbers(column, present)
-    if not numbers and sum(
-        len(c) < 60 and bool(_MOMENT.fullmatch(c)) for c in present
-    ) >= 0.8 * len(present):
+    if not numbers and sum(map(is_moment, present)) >= 0.8 * len(present):
         column.ignore("dates or times")
         return
     numbers = numbers or _judge_numbers(column, present)
@@ -134,7 +136,7 @@ def settle_marks(columns: list[Column], separator: str) -> None:
         if column.role != "number" or column.mark:
             continue
         if len(marks) == 1:
-            column.mark = min(marks) if column.doubt or marks == {","} else ""
+            column.mark = min(marks)
         elif column.doubt and "." in column.doubt and separator != ";" and not marks:
             column.mark = "."
         elif column.doubt:

@@ -4,7 +4,6 @@ cimport cython
 cdef class Parser:
     cdef readonly object dialect
     cdef object decode, id, label
-    cdef str id_path
-    cdef tuple label_paths, ignored
+    cdef tuple id_paths, label_paths, ignored
     cdef bint has_features
     cdef dict parse(self, bytes raw)

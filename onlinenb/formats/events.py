@@ -9,24 +9,32 @@ import cython
 import msgspec
 
 from onlinenb.core.limits import MAX_DEPTH
-from onlinenb.formats.batch import InputError
+from onlinenb.core.settings import Settings
+from onlinenb.formats.batch import InputError, Row
 
 MAX_ID = cython.declare(cython.Py_ssize_t, 10_000)  # characters
 TOO_DEEP = f"objects are nested more than {MAX_DEPTH} deep"
 
 
 class Dialect(msgspec.Struct, frozen=True):
-    """Where an event keeps its id and its label. Paths may be dotted."""
+    """Where an event keeps its id and its label. Paths may be dotted.
 
-    id: str = "id"
-    labels: tuple[str, ...] = ("label",)
+    None is the usual name or, failing that, the one that the model was made with.
+    """
+
+    id: str | None = None
+    label: str | None = None
     keyed: bool = False  # a late label needs a key, to reach its event's partition
 
 
 class Parser:
-    def __init__(self, dialect: Dialect, ignored: tuple[str, ...]) -> None:
+    def __init__(self, dialect: Dialect, settings: Settings) -> None:
         self.dialect = dialect
-        self.id_path, self.label_paths, self.ignored = dialect.id, dialect.labels, ignored
+        self.id_paths = paths(dialect.id, ["id", settings.id], dialect.label)
+        self.label_paths = paths(dialect.label, ["label", settings.label], dialect.id)
+        kinds = settings.kinds or {}
+        ignored = [str(name) for name in kinds if kinds[name] == "ignore"]
+        self.ignored = tuple(ignored)
         self.decode = msgspec.json.Decoder().decode
 
     def parse(self, raw: bytes) -> dict[Any, Any]:
@@ -38,13 +46,10 @@ class Parser:
         if type(event) is not dict:
             kind = "an array" if type(event) is list else "a single value"
             raise InputError(f"not a JSON object, but {kind}")
-        self.id: Any = take(event, self.id_path, "id")
+        self.id: Any = take_first(event, self.id_paths, "id")
         if type(self.id) is str and len(self.id) > MAX_ID:
             raise InputError(f"the id has more than {MAX_ID:,} characters")
-        self.label: Any = None
-        for path in self.label_paths:
-            label = take(event, path, "label")
-            self.label = label if self.label is None else self.label
+        self.label: Any = take_first(event, self.label_paths, "label")
         had_any = len(event) > 0
         for name in self.ignored:
             event.pop(name, None)
@@ -52,9 +57,22 @@ class Parser:
         self.has_features = len(event) > 0 or (had_any and not is_label)
         return event
 
-    def id_of(self, raw: bytes) -> Any:
-        self.parse(raw)
-        return self.id
+    def row(self, raw: bytes) -> Row:
+        features = self.parse(raw)
+        return self.id, self.label, features
+
+
+def paths(given: str | None, usual: list[str | None], taken: str | None) -> tuple[str, ...]:
+    return (given,) if given else tuple(dict.fromkeys([p for p in usual if p and p != taken]))
+
+
+@cython.cfunc
+def take_first(event: dict[Any, Any], paths: tuple[str, ...], what: str) -> Any:
+    for path in paths:
+        value = take(event, path, what)
+        if value is not None:
+            return value
+    return None
 
 
 def decode_leniently(raw: bytes) -> Any:

@@ -6,19 +6,23 @@ import csv
 import itertools
 import re
 from collections import Counter
+from collections.abc import Collection
 
 from onlinenb.core.spelling import MISSING
 from onlinenb.formats.numbers import parse_number
 
 SEPARATORS = ",;\t|"
+ALONE = "\x1f"  # a separator that no row has
 ABOVE = 40  # rows that may stand above the header
+_PROSE = re.compile(r"^# .*[a-z] |\w: \w| \d{4}-\d\d-\d\d|^(Exported|Generated) \w+")
 _RULE = re.compile(r"[-=_*+:| ]*")
 
 
-def find_separator(lines: list[str]) -> str:
+def find_separator(lines: list[str], features: Collection[str] | None) -> str:
     """The one that gives the largest share of rows the same width.
 
     `csv.Sniffer` goes by character counts, and is misled by titles and by decimal commas.
+    A table for a model with these `features` may have only one column.
     """
     if lines and (stated := re.fullmatch(r'"?sep=(.)"?[,;\s]*', lines[0], re.IGNORECASE)):
         return stated[1]
@@ -32,7 +36,12 @@ def find_separator(lines: list[str]) -> str:
         rows = max((count for width, count in widths.items() if width > 1), default=0)
         return rows / max(widths.total() - widths[0], 1), (separator == ",") != bool(rows)
 
-    return max(SEPARATORS, key=fit)
+    best = max(SEPARATORS, key=fit)
+    if lines and features is not None and best not in lines[0]:
+        names = {name.casefold() for name in features}
+        if lines[0].strip().strip('"').casefold() in names or (not names and fit(best)[0] <= 0.5):
+            return ALONE
+    return best
 
 
 def is_blank(cells: list[str]) -> bool:
@@ -65,6 +74,10 @@ def find_top(rows: list[list[str]]) -> int:
     full = [i for i in full if filled[i] and not _is_note(rows[i], width)] or full
     if not full:
         return next(i for i, count in enumerate(filled) if count)
+    while len(full) > 2 and _PROSE.search(rows[full[0]][0]):  # a note with as many commas
+        if looks_like_data(rows[full[1]], rows[full[1] + 1 :]):
+            break
+        del full[0]
     numeric = numeric_columns([row for row in rows[full[0] + 1 :] if len(row) == width])
 
     def is_wordy(i: int) -> bool:

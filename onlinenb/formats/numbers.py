@@ -45,6 +45,11 @@ def parse_number(cell: str, mark: str, unit: str = "") -> float | None:
     return sign * number if number <= MAX_NUMBER else None
 
 
+def reads_two_ways(cell: str, unit: str) -> bool:
+    point, comma = parse_number(cell, ".", unit), parse_number(cell, ",", unit)
+    return None not in (point, comma) and point != comma
+
+
 def unit_of(cells: list[str]) -> str:
     """The unit, such as kg, that follows the number in nearly every cell."""
     for cell in cells[:3]:

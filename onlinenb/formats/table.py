@@ -33,12 +33,14 @@ class Table:
 
     def __init__(self, source: Input, options: TableOptions) -> None:
         self.source, self.options = source, options
+        learned = options.learned
+        wanted = None if learned is None else [n for n in learned if learned[n] != "ignored"]
         with source.reading():
             lines = Lines(source.text())
             start = lines.peek(200, SAMPLE_SIZE)
             if start and start[0].count("\0") > len(start[0]) // 4:
                 raise UnicodeError
-            self.separator = layout.find_separator([line[:SAMPLE_SIZE] for line in start])
+            self.separator = layout.find_separator([line[:SAMPLE_SIZE] for line in start], wanted)
             self.splitter = Splitter(lines, self.separator)
             self.rows, self.places = self.splitter.take(SAMPLE_ROWS, SAMPLE_SIZE)
         self.notices: list[Notice] = []
@@ -69,11 +71,19 @@ class Table:
         header = [] if self.options.header is False else sample[top]
         first = top + bool(header)
         below = [row for row in sample[first:] if row != header and not layout.is_blank(row)]
-        if self.options.header is None and layout.looks_like_data(header, below):
+        names_label = (self.options.label or "label").casefold() in map(str.casefold, header)
+        names_label = names_label and not (self.options.label or "").isdecimal()
+        if (
+            self.options.header is None
+            and not names_label
+            and layout.looks_like_data(header, below)
+        ):
             raise InputError(
                 f"{self.source.name} seems to have no header: line {self.places[top]} looks like "
                 "data. Give --no-header to name the columns 0, 1, 2..., or --header if it is one"
             )
+        row = self.rows[top]
+        self.room = len(row.split(self.separator) if type(row) is str else row)
         del self.rows[:first], self.places[:first]
         return header, below
 
@@ -86,6 +96,7 @@ class Table:
         firsts = [row[0] for row in sample]
         if usual == len(names) + 1 and firsts == [str(i + 1) for i in range(len(firsts))]:
             names.insert(0, "")  # R writes no name for its row numbers
+        usual = max([usual, *(width for width in widths if width <= self.room)])
         names += [""] * (usual - len(names))
         self.titles = names
         columns: list[Column] = []
@@ -112,7 +123,9 @@ class Table:
         """`asked` has "text", "categorical" or "ignore" for some columns."""
         options, learned = self.options, self.options.learned
         kinds = {self.require(n, f"--{kind}").name: kind for n, kind in asked.items()}
-        key = self.require(options.id, "--id") if options.id else self.find("id")
+        key = self.find(options.id or "id") or self.find("id")
+        if options.id and learned is None:
+            key = self.require(options.id, "--id")
         if learned is not None:
             label = self.find(options.label or "label") or self.find("label")
         elif options.label:
@@ -124,7 +137,10 @@ class Table:
             cells = [row[j] if j < len(row) else "" for row in self.sample]
             if column is label:
                 column.role, self.label = "label", column.name
-                self.no_label = unlabelled(cells)
+                self.no_label = frozenset([""]) if kind else unlabelled(cells)
+                if marker := next((c for c in cells if c and c.lower() in self.no_label), None):
+                    text = f"the label {marker!r} is taken as no label; if it is a class, give "
+                    self.notices.append(Notice("label", f"{text}--categorical {column.name!r}"))
                 if kind is None and learned is None:
                     check_labels(column.name, [c for c in cells if c.lower() not in self.no_label])
             elif kind == "ignore":
@@ -142,8 +158,13 @@ class Table:
         settle_marks(self.columns, self.separator)
 
     def last_column(self, key: Column | None) -> Column:
-        """Not the ids, nor a column with nothing in it."""
+        """Not the ids, nor a column with no name or nothing in it."""
         used = max(map(len, self.sample), default=0)
+        used = (
+            min(used, len(self.header) + (self.titles[0] != self.header[0]))
+            if self.header
+            else used
+        )
         return ([c for c in self.columns[:used] if c is not key] or self.columns)[-1]
 
     def name_feature(self, column: Column, kind: str | None) -> None:

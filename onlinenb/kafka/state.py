@@ -53,7 +53,7 @@ class StateTopic:
                 "which would delete the model; it must be compact"
             )
         if int(settings["max.message.bytes"]) < 1_000_000:
-            raise StateError(f"the topic {self.name!r} needs max.message.bytes of 1000000 or more")
+            raise StateError(f"{self.name!r} needs a max.message.bytes of 1000000 or more")
 
     def partition_of(self, shard: int, name: str) -> int:
         return 0 if name == "model" or self.partitions == 1 else 1 + shard % (self.partitions - 1)

@@ -71,11 +71,22 @@ class Origin:
             if name == "kinds" and value.items() <= (known or {}).items():
                 continue
             if value != known:
-                option = "--text, --categorical and --ignore" if name == "kinds" else f"--{name}"
                 raise StateError(
-                    f"{where} was made with {option.replace('_', '-')} {known}, not {value}. "
+                    f"{where} was made with {_spelled(name, known)}, not {_spelled(name, value)}. "
                     "Leave the option out, or start afresh elsewhere"
                 )
+
+
+def _spelled(name: str, value: Any) -> str:
+    if name == "kinds":
+        options = [f"--{kind} {field}" for field, kind in (value or {}).items()]
+        return " ".join(options) or "no --text, --categorical or --ignore"
+    option = f"--{name.replace('_', '-')}"
+    return (
+        f"no {option}"
+        if value is None or value is False
+        else f"{option} {value}".removesuffix(" True")
+    )
 
 
 def gauges_of(consumers: list[Consumer], engine: Engine | None = None) -> dict[str, float]:

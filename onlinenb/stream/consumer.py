@@ -85,8 +85,7 @@ class Consumer:
         for parser in self.parsers:
             if parser.dialect == dialect:
                 return parser
-        kinds = self.engine.settings.kinds or {}
-        self.parsers.append(Parser(dialect, tuple([str(n) for n in kinds if kinds[n] == "ignore"])))
+        self.parsers.append(Parser(dialect, self.engine.settings))
         return self.parsers[-1]
 
     def predict_with(self, view: Engine) -> None:
@@ -173,6 +172,8 @@ class Consumer:
         if id is None or not (self.learns and (self.memory.limit or not parser.has_features)):
             if parser.has_features:
                 self.event(id, label, features, None, None)
+            else:
+                self.notice("late label", "a late label is not scored here; `replay` scores those")
             return
         key: str = id.strip() if type(id) is str else str(id) if type(id) is int else as_text(id)
         serial = self.memory.find(key)
@@ -190,6 +191,9 @@ class Consumer:
         self.predictor.engine.reader.read(features, learns_now)
         if self.problems:
             self.report_problems()
+        if not (self.learns or self.engine.schema.size or self.engine.empty):
+            names = ", ".join([repr(name) for name in list(features)[:10]])
+            self.notice("field", f"the model knows no value of the fields {names}")
         number: Int = -1 if label is None else self.labels.number(label)
         self.predict()
         self.emit(id, number, True)
@@ -217,7 +221,7 @@ class Consumer:
     def seen_before(
         self, id: Any, label: Any, features: Any, key: str, raw: bytes, serial: Int
     ) -> None:
-        counts, place = self.outcome.counts, self.outcome.batch.place(self.at)
+        counts = self.outcome.counts
         ours, theirs = flattened(features), flattened(self.recall(serial))
         if ours == theirs:
             self.predictor.engine.reader.read(features, False)
@@ -233,11 +237,12 @@ class Consumer:
         elif label is not None and 2 * len(theirs.keys() - ours.keys()) >= len(theirs) > 0:
             self.late_label(key, serial, label, raw)
             counts["labels_with_extras"] += 1
+            if len(ours) >= max(len(theirs), 2):
+                self.notice("reused id", f"taken as a late label for {key!r:.60}; is --id right?")
         else:
             self.event(id, label, features, key, raw)
             counts["reused_ids"] += 1
-            text = f"{place}: a different event takes over the id {key!r:.60}; is --id right?"
-            self.outcome.notices.append(Notice("reused id", text))
+            self.notice("reused id", f"another event takes over the id {key!r:.60}; is --id right?")
 
     @cython.cfunc
     def late_label(self, key: str, serial: Int, label: Any, raw: bytes) -> None:
@@ -345,12 +350,15 @@ class Consumer:
 
     @cython.cfunc
     def report_problems(self) -> None:
-        place = self.outcome.batch.place(self.at)
         for kind, text in self.problems:
             if self.strict and kind == "value":
                 raise InputError(text)
-            self.outcome.notices.append(Notice(kind, f"{place}: {text}"))
+            self.notice(kind, text)
         self.problems.clear()
+
+    @cython.cfunc
+    def notice(self, kind: str, text: str) -> None:
+        self.outcome.notices.append(Notice(kind, f"{self.outcome.batch.place(self.at)}: {text}"))
 
     def finish(self) -> Outcome:
         """The stream is over for good: learn the delayed labels, and give up on waiting ones."""

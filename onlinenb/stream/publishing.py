@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from onlinenb.core.settings import Settings
 from onlinenb.core.spelling import as_text
 from onlinenb.formats.batch import Batch, InputError, Reject
 from onlinenb.formats.events import Dialect, Parser, encode_event
@@ -13,8 +14,9 @@ from onlinenb.stream.outcome import Outcome
 class Publisher:
     """A processor whose output is each record as JSON, keyed by its id."""
 
-    def __init__(self, dialect: Dialect) -> None:
-        self.parser = Parser(dialect, ())
+    def __init__(self, dialect: Dialect, kinds: dict[Any, str]) -> None:
+        self.parser = Parser(dialect, Settings("mixed", kinds=kinds))
+        self.rewrites = dialect != Dialect() or "ignore" in kinds.values()
 
     def process(self, batch: Batch) -> Outcome:
         outcome = Outcome(batch, notices=batch.notices, done=len(batch.records))
@@ -25,7 +27,10 @@ class Publisher:
                 elif type(record) is Reject:
                     outcome.rejects.append(record)
                 elif record.strip():
-                    self.add(outcome, self.parser.id_of(record), record.strip())
+                    row = self.parser.row(record)
+                    self.add(
+                        outcome, row[0], encode_event(row) if self.rewrites else record.strip()
+                    )
             except InputError as error:
                 outcome.rejects.append(Reject(batch.place(i), str(error), record))
         outcome.counts["events"] = len(outcome.predictions)

@@ -62,7 +62,8 @@ class Tally:
             self.warn(f"more {kind} notices are only counted, for a minute")
 
     def remark_on_labels(self) -> None:
-        if self.label is not None and self.counts["events"] and not self.counts["labels"]:
+        labels = self.counts["labels"] + self.counts["repeated_labels"]
+        if self.label is not None and self.counts["events"] and not labels:
             fields = ", ".join(repr(name) for name in list(self.fields)[:50])
             self.warn(
                 f"no event has had a usable label in the field {self.label!r}, so nothing was "

@@ -107,6 +107,24 @@ def test_predict_is_the_hold_out_test(table, tmp_path):
     )
 
 
+def test_a_model_from_a_table_carries_on_over_json(tmp_path):
+    text = "key,body,created,team\nk1,refund it,2024-01-01,a\nk2,it crashes,2024-01-02,b\n"
+    cli("replay", "-", "--id", "key", "--save", tmp_path / "m", stdin=text)
+    event = {"key": "k3", "body": "hi", "created": "2024-01-03", "team": "c"}
+    done = cli("run", "--init", tmp_path / "m", "--state", tmp_path / "s", stdin=[event])
+    description = json.loads(cli("inspect", tmp_path / "s", "--json").out)
+    assert parsed(done.out)[0]["id"] == "k3" and list(description["classes"]) == ["a", "b", "c"]
+    assert description["features"] == {"body": "text", "created": "ignored"}
+    assert parsed(cli("predict", tmp_path / "m", stdin=text).out)[0]["id"] == "k1"
+    assert "'Body'" in cli("predict", tmp_path / "m", stdin=[{"Body": "refund it"}]).err
+
+
+def test_publish_applies_its_options_to_json():
+    options = ["--label", "team", "--id", "k", "--ignore", "a"]
+    done = cli("publish", "-", *options, stdin=[{"a": 1, "b": 2, "k": 5, "team": "x"}])
+    assert parsed(done.out) == [{"id": 5, "b": 2, "label": "x"}]
+
+
 def test_csv_output_holds_no_formula(tmp_path):
     cli("run", "--state", tmp_path, stdin=[{"x": 1, "label": "=1+1"}])
     out = cli(

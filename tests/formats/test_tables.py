@@ -61,6 +61,7 @@ VARIANTS = {
     "no last line end": CLEAN.rstrip(),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "titles": "Stock, by kind\nExported:,2024-03-01\n\n" + CLEAN,
+    "wide title": "Exported 2024-05-01, Acme, Inc., Leeds\n" + CLEAN,
     "padded title": "Stock,,,\n,,,\n" + CLEAN,
     "group names": "shape,,money,\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
@@ -165,6 +166,25 @@ def test_names_ids_and_labels(read):
 
 def test_the_default_label_is_neither_the_id_nor_an_empty_column(read):
     assert read("x,kind,id,notes\n1,a,7,\n2,b,8,\n").label == "kind"
+
+
+def test_cells_past_the_sample_are_not_guessed_at(read):
+    table = read("x;at;kind\n" + "1;;a\n2;;b\n" * 600 + "2,500;2024-03-01 10:00;a\n2,75;;a\n")
+    assert (column(table, "x")[-2:], column(table, "at")[-2]) == ([None, 2.75], None)
+    assert table.told == ["line 1202: column 'x': '2,500' can be read two ways (see --decimal)"]
+
+
+def test_awkward_headers(read):
+    assert read("land,2019,2020,label\nFR,1,2,a\nDE,3,4,b\n").label == "label"
+    table = read("x,kind,\n1,a,\n3,b,note\n5,a,\n")
+    assert (table.label, len(table.events)) == ("kind", 3)
+    texts = ["hello; it crashes", "refund, please"]
+    assert column(read("\n".join(["Text", *texts]), learned={"text": "text"}), "text") == texts
+
+
+def test_na_is_no_label_unless_it_is_said_to_be_a_class(read):
+    assert "--categorical" in read("x,zone\n1,NA\n2,Europe\n").told[0]
+    assert read("x,zone\n1,NA\n2,Europe\n", {"zone": "categorical"}).events[0][1] == "NA"
 
 
 def test_options_name_columns_in_any_case(read):

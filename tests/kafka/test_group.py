@@ -93,7 +93,9 @@ def test_an_init_model_counts_once_and_serves_every_partition(scene, table, tmp_
         assert all(answer["proba"]["billing"] > 0.5 for answer in scene.answers())
         scene.stop(worker)
     assert sum(counts(*scene.where).values()) == 316
-    assert "--model adaptive, not mixed" in cli(*scene.run, "--model", "mixed", status=1).err
+    assert (
+        "--model adaptive, not --model mixed" in cli(*scene.run, "--model", "mixed", status=1).err
+    )
 
 
 def test_a_50_mb_model_is_stored_and_restored(scene, tmp_path):

@@ -108,7 +108,7 @@ def test_spellings():
 
 
 def test_dotted_paths():
-    consumer = new(dialect=Dialect("meta.key", ("meta.team",)))
+    consumer = new(dialect=Dialect("meta.key", "meta.team"))
     outcome = feed(
         consumer, {"meta": {"key": 5}, "id": "a feature"}, {"meta": {"key": 5, "team": "a"}}
     )

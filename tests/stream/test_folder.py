@@ -197,7 +197,7 @@ def test_model_options_are_kept_and_conflicts_named(tmp_path):
     cli("run", "--state", tmp_path, "--model", "mixed", "--alpha", 2, stdin=tickets(5))
     cli("run", "--state", tmp_path, stdin=tickets(5, first=5))
     for option, named in [
-        ("--alpha=3", "--alpha 2.0, not 3.0"),
+        ("--alpha=3", "--alpha 2.0, not --alpha 3.0"),
         ("--model=gaussian", "mixed"),
         ("--text=age", "--text"),
     ]:
