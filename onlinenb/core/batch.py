@@ -46,6 +46,8 @@ def predict_then_learn(engine: Engine, rows: Rows, targets: Targets) -> Any:
     engine.classes.check_room(targets.labels)
     rows.check(engine.reader)
     classes = engine.classes
+    cython.cast(object, engine.prior).expect(len({*classes.shown, *targets.labels}))
+    engine.declare(targets.labels if engine.settings.class_prior else [])
     new = len([label for label in targets.labels if classes.find(label) < 0])
     by_number = Table(rows.size, 1, max(classes.count + new, 1))
     for i in range(rows.size):

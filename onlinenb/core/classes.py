@@ -99,8 +99,9 @@ class Classes:
         ]
         present.sort()
         self.shown = [entry[1] for entry in present]
-        alike = len({type(label) for label in self.shown}) == 1
-        self.array = np.array(self.shown, None if alike else object)
+        self.array = np.array(self.shown)
+        if repr(self.array.tolist()) != repr(self.shown):  # no one dtype holds them
+            self.array = np.array(self.shown, object)
         self.order_store = np.array([entry[2] for entry in present], np.int64)
         self.order: p_longlong = cython.cast(p_longlong, address_of(self.order_store))
         self.visible = len(present)

@@ -78,7 +78,7 @@ def telling(engine: Engine, count: int) -> dict[str, list[dict[str, Any]]]:
     unit = engine.classes.state()["gain"][0]  # the stored weight of one event
     clues: list[list[Clue]] = [[] for _ in order]
     for field in engine.schema.fields[: engine.schema.kept] if len(order) > 1 else []:
-        for channel in (field.number, field.text or field.category):
+        for channel in (field.number, field.text if field.summary() == "text" else field.category):
             if channel is not None and channel.learned and field.summary() != "ignored":
                 for clue in _clues(channel, order, weights, unit, count):
                     clues[clue[0]].append(clue)

@@ -18,3 +18,4 @@ cdef class Field:
     cdef bint runs_past(self, double x) noexcept
     cdef bint tally(self) except -1
     cdef bint looks_like_text(self) noexcept
+    cdef bint has_text(self) noexcept

@@ -65,12 +65,18 @@ class Field:
             self.text = Channel(self.name, kind, self.classes)
         return self.text  # type: ignore[no-any-return]
 
+    def has_text(self) -> bool:
+        """Reading a list makes the channel, so that it exists says nothing."""
+        return self.text is not None and self.text.learned
+
     def channels(self) -> list[Channel]:
         return [c for c in (self.number, self.category, self.text) if c is not None]
 
     def runs_past(self, x: float) -> bool:
         """Whether `x` is the next reading of a counter or clock, of which the past says nothing."""
-        return x >= self.high and self.rises >= 30 and self.rises > 4 * self.falls
+        has_ties = self.numbers > self.rises + self.falls
+        is_next = x > self.high or (x == self.high and has_ties)
+        return is_next and self.rises >= 30 and self.rises > 4 * self.falls
 
     def has_codes(self, digits: str) -> bool:
         """Whether a string of digits is a code: it has a leading zero, or stands among words."""
@@ -91,9 +97,9 @@ class Field:
         self.words += self.read_words
         if self.settled:
             return False
-        if self.read_words == INFINITY or self.looks_like_text() != (self.text is not None):
+        if self.read_words == INFINITY or self.looks_like_text() != self.has_text():
             return True
-        limit = ID_VALUES if self.text is None else SETTLED_TEXT
+        limit = SETTLED_TEXT if self.has_text() else ID_VALUES
         return self.category is not None and self.category.known == limit
 
     def looks_like_text(self) -> bool:
@@ -114,7 +120,7 @@ class Field:
         if self.words == INFINITY:  # a list of tokens, which the text channel has learned already
             self.words, self.settled = 0.0, True
         if self.category is not None:
-            if self.text is None or self.settled:
+            if not self.has_text() or self.settled:
                 self.learn_as_text(self.category, None)
             self.settled = self.settled or self.category.known >= SETTLED_TEXT
         if self.settled:
@@ -151,10 +157,10 @@ class Field:
         if other.number is not None and other.number.learned:
             self.numbers_channel().merge(other.number, merger)
         if other.text is not None and other.text.learned:
-            if self.text is None and self.category is not None:
+            if not self.has_text() and self.category is not None:
                 self.learn_as_text(self.category, None)
             self.text_channel().merge(other.text, merger)
-        elif self.text is not None and other.category is not None:
+        elif self.has_text() and other.category is not None:
             self.learn_as_text(other.category, merger)
         self.settled = self.settled or other.settled
         if self.settled:
@@ -179,7 +185,7 @@ class Field:
             return "ignored"
         if self.wants_number or (self.inferred and self.numbers >= self.strings):
             return "numeric"
-        if self.text is not None or self.settled:
+        if self.has_text() or self.settled:
             return "text"
         distinct = 0 if self.category is None else self.category.known
         never_repeats = 50 <= self.strings <= distinct or distinct < ID_VALUES <= self.strings

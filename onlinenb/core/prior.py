@@ -36,14 +36,18 @@ class Prior(Counts):
     def unlearn(self, value: Value, c: Int, w: p_double) -> None:
         self.count_out(0, c, w, 1.0)
 
+    def expect(self, classes: int) -> None:
+        if self.fixed is not None and len(self.fixed) != classes:
+            raise ValueError(
+                f"Number of priors must match number of classes: got {len(self.fixed)} priors "
+                f"for {classes} classes; name them all in partial_fit(classes=...)"
+            )
+
     @cython.cfunc
     def prepare(self) -> None:
         classes, total = self.classes, 0.0
-        if self.fixed is not None and len(self.fixed) != classes.visible:
-            raise ValueError(
-                f"Number of priors must match number of classes: got {len(self.fixed)} priors "
-                f"for {classes.visible} classes; name them all in partial_fit(classes=...)"
-            )
+        if self.fixed is not None:
+            self.expect(classes.visible)
         shares = self.work.data + 2 * self.work.width
         for k in range(classes.visible):
             shares[k] = 1.0 if self.uniform else max(self.totals.data[classes.order[k]], 1e-300)

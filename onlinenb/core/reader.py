@@ -108,6 +108,8 @@ class Reader:
             self.put_text(self.bag(self.bag_kind), x)
         elif type(x) is dict:
             self.put_counts(self.bag(self.bag_kind), x, 0)
+        elif x is None or (type(x) is float and isnan(x)):
+            self.bag(self.bag_kind)
         elif isinstance(x, list | tuple | set | frozenset):
             self.put_tokens(self.bag(self.bag_kind), x)
         else:
@@ -216,7 +218,7 @@ class Reader:
 
     def put_category(self, field: Field, value: Any) -> None:
         """Or text: an inferred field may be learning both."""
-        is_text = field.settled or (field.text is not None and field.text.learned)
+        is_text = field.settled or field.has_text()
         if type(value) is not str and (self.as_text or is_text):
             value = as_text(value)
         if field.inferred:
@@ -244,7 +246,11 @@ class Reader:
             if len(text) < 100:
                 field.spellings[text] = key
                 first = field.first_spellings.setdefault(key, text)
-                if first.strip() != text.strip() and self.problems is not None and not field.text:
+                if (
+                    first.strip() != text.strip()
+                    and self.problems is not None
+                    and not field.has_text()
+                ):
                     joined = f"field {field.name!r}: {text!r} is taken as {first!r}"
                     self.problems.append(("spelling", joined))
         return key
@@ -270,7 +276,8 @@ class Reader:
             if value:
                 self.put_tokens(self.schema.activate(field.text_channel()), value)
                 if not field.settled or field.inferred:
-                    self.schema.note(field, NAN, 1.0 if field.settled else INFINITY)
+                    words = 1e15 if field.settled or field.has_text() else INFINITY
+                    self.schema.note(field, NAN, words)  # from now on, it is text
         else:
             cause = "the argument must be a string or a number"
             if field.wants_number:
@@ -293,7 +300,8 @@ class Reader:
 
     def put_tokens(self, bag: Channel, tokens: Any) -> None:
         for token in sorted(tokens, key=repr) if isinstance(tokens, set | frozenset) else tokens:
-            self.put_count(bag, token, 1.0 + max(self.threshold, 0.0))
+            if token is not None:
+                self.put_count(bag, token, 1.0 + max(self.threshold, 0.0))
 
     def put_counts(self, bag: Channel, counts: dict[Any, Any], depth: Int) -> None:
         """In events from the command line, a field may hold text rather than a count."""

@@ -61,7 +61,7 @@ class StateTopic:
     def write(
         self, writer: Writer, shard: int, name: str, generation: int, content: Any, had: int
     ) -> int:
-        """Replace a blob that `had` so many chunks, or with None delete it. Gives its chunks now."""
+        """Replace a blob that `had` so many chunks, or with None delete it. Gives how many now."""
         blob = b"" if content is None else zstandard.compress(seal(content), 1)
         count = -(-len(blob) // CHUNK)
         chunks = [Chunk(generation, count, blob[i * CHUNK : (i + 1) * CHUNK]) for i in range(count)]

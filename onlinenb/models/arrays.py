@@ -104,6 +104,13 @@ class ArrayMethods(Stateful):
         with engine:
             self._fitted()
             self._check_columns(engine, columns)
+            is_other = isinstance(columns, list) and columns != engine.columns
+            if (
+                is_other
+                and self._name not in TEXT_KINDS
+                and engine.schema.knows_only_others(columns)
+            ):
+                raise ValueError(f"{self} knows none of the columns {columns!r:.60}")
             return scoring.predict(engine, rows, form), engine.classes.array
 
     def _fitted(self) -> Engine:

@@ -42,10 +42,13 @@ class Stateful(Online, Base):
         return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **params: Any) -> Self:
-        """Change parameters. What has been learned is kept, and scored by the new ones."""
+        """Change parameters. What has been learned is kept, and scored by the new ones.
+
+        New `kinds` need a new `fit`.
+        """
+        for name in params.keys() - self._defaults().keys():
+            raise ValueError(f"{self} has no parameter {name!r}: {list(self._defaults())}")
         for name, value in params.items():
-            if name not in self._defaults():
-                raise ValueError(f"{self} has no parameter {name!r}: {list(self._defaults())}")
             setattr(self, name, value)
         return self
 
@@ -78,7 +81,10 @@ class Stateful(Online, Base):
             if self._engine is None and self._outdated is not None:
                 with self._outdated:
                     state = self._outdated.state()
-                self._adopt(restore_engine(state, self._settings(**state["settings"])))
+                settings = self._settings(**state["settings"])
+                if state["fields"] and (settings.kinds or {}) != (state["settings"]["kinds"] or {}):
+                    raise ValueError("kinds cannot change once a model has learned; call fit")
+                self._adopt(restore_engine(state, settings))
             elif self._engine is None:
                 self._adopt(new_engine(self._settings()))
             engine: Engine = self._engine

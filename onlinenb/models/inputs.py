@@ -30,19 +30,29 @@ def rows_of(X: Any, settings: Settings) -> tuple[Rows, Columns]:
             X = list(X)
             if _are_events(X, settings):
                 return Rows(X), None
-        X = _array(X)
+        X = _array(X, settings)
     if X.ndim == 1 and X.dtype.kind in "OUT" and _are_events(events := X.tolist(), settings):
         return Rows(events), None
     _check_shape(X)
     return _dense(X, None, settings), X.shape[1]
 
 
-def _array(X: Any) -> Any:
+def _array(X: Any, settings: Settings) -> Any:
     if isinstance(X, np.ma.MaskedArray):
         return np.array(X.tolist(), object).reshape(X.shape)
     array = np.asarray(X)
-    # numpy would turn the numbers in a row that also has strings into strings.
-    return np.array(X, object) if isinstance(X, list) and array.dtype.kind == "U" else array
+    if not isinstance(X, list) or array.ndim != 2:
+        return array
+    # numpy would turn numbers beside strings into strings, and bools beside numbers into numbers.
+    has_bools = settings.infers_kinds and any(isinstance(cell, bool) for cell in X[0])
+    changed = array.dtype.kind == "U" or has_bools or _may_be_rounded(array, settings)
+    return np.array(X, object) if changed else array
+
+
+def _may_be_rounded(array: Any, settings: Settings) -> bool:
+    """Whether it could hold a category that was an integer too large for a float."""
+    counts_values = settings.model == "categorical" or settings.kinds
+    return bool(counts_values and array.dtype.kind == "f" and (abs(array) >= 2**53).any())
 
 
 def _are_events(items: list[Any], settings: Settings) -> bool:
@@ -120,7 +130,8 @@ def _frame(X: Any, settings: Settings) -> tuple[Rows, Columns]:
         }
     if kinds <= {"f", "i", "u"} or (kinds == {"b"} and not settings.infers_kinds):
         array = X.to_numpy() if frame.implementation.is_pandas() else frame.to_numpy()
-        return _dense(array, names, settings), columns
+        if kinds == {"f"} or not _may_be_rounded(array, settings):
+            return _dense(array, names, settings), columns
     return Rows([column.to_list() for column in frame.iter_columns()], names), columns
 
 
@@ -128,7 +139,7 @@ def labels_of(y: Any) -> Any:
     """A list or a flat array."""
     if y is None:
         raise ValueError("learning requires y to be passed, but the target y is None")
-    if isinstance(y, list | tuple | Iterator):
+    if isinstance(y, list | tuple | set | Iterator):
         y = list(y)
         if not (y and isinstance(y[0], list | np.ndarray)):
             return y

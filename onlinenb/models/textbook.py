@@ -35,7 +35,8 @@ class Textbook(Model):
 
     def _features(self, engine: Engine) -> Sequence[Any]:
         columns = engine.columns
-        return range(columns) if isinstance(columns, int) else columns or self._learned(engine)
+        names = dict.fromkeys(range(columns) if isinstance(columns, int) else columns or ())
+        return list(names | dict.fromkeys(self._learned(engine)))
 
     def _learned(self, engine: Engine) -> list[Any]:
         return [field.name for field in engine.schema.fields[: engine.schema.kept]]

@@ -10,13 +10,14 @@ from pytest import approx
 from scipy import sparse, special
 
 import onlinenb
-from tests.support import MODELS, TEXTBOOK, quick, tickets
+from tests.support import MODELS, TEXTBOOK, quick, thorough, tickets
 
 cell = st.one_of(st.integers(0, 4), st.integers(0, 800).map(lambda n: n / 8), st.just(np.nan))
 row = st.tuples(
     st.lists(cell, min_size=3, max_size=3), st.sampled_from("abc"), st.sampled_from([1, 0.5, 3])
 )
 rows = st.lists(row, min_size=1, max_size=40)
+raw_values = st.sampled_from([None, 1.5, True, "7", "n/a", "refund", "it will not start", ["x"]])
 PROBES = np.array([[0, 1, 2], [4, 0, 3], [50.5, 1, np.nan], [0, 0, 0]])
 every_model = pytest.mark.parametrize("kind", MODELS)
 
@@ -126,3 +127,15 @@ def test_raw_events_go_on_alike_after_a_save(kind, cut, tmp_path):
     assert {"prior", "age", "channel", "body: card"} <= set(
         model.explain_one({**events[0], "body": "card"})
     )
+
+
+@pytest.mark.parametrize("kind", [onlinenb.AdaptiveNB, onlinenb.MixedNB])
+@thorough
+@given(st.lists(st.tuples(raw_values, raw_values, st.sampled_from("ab")), max_size=12))
+def test_asking_about_any_value_leaves_no_trace(kind, steps):
+    asked, unasked = kind(), kind()
+    for question, value, label in steps:
+        asked.predict_one({"f": question})
+        for model in (asked, unasked):
+            model.learn_one({"f": value}, label)
+    assert pickle.dumps(asked) == pickle.dumps(unasked)

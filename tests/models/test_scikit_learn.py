@@ -101,3 +101,32 @@ def test_mistakes_are_errors(kind):
         kind(max_values=0).learn_one({"x": 1}, "a")
     with pytest.raises(ValueError, match="only other"):
         kind().fit([{"x": 1}], ["a"]).predict(np.ones((1, 1)))
+
+
+def test_fixed_priors_are_checked_before_anything_is_learned():
+    model = onlinenb.GaussianNB(priors=[0.9, 0.1])
+    model.predict_then_learn([[0], [1], [5]], list("aab"))
+    with pytest.raises(ValueError, match="2 priors for 3 classes"):
+        model.predict_then_learn([[0], [1], [5]], list("abc"))
+    assert model.class_counts == {"a": 2, "b": 1}
+
+
+def test_new_kinds_need_a_new_fit():
+    model = onlinenb.MixedNB().fit([[0], [1]], [0, 1]).set_params(kinds={0: "categorical"})
+    with pytest.raises(ValueError, match="call fit"):
+        model.predict([[0]])
+    assert model.fit([[0], [1]], [0, 1]).predict_proba([[0]])[0, 0] == pytest.approx(2 / 3)
+
+
+def test_no_value_or_label_is_changed_by_its_neighbours():
+    big = [[2**60, 1.0], [2**60 + 1, 1.0]]
+    assert onlinenb.CategoricalNB().fit(big, [2**63, -1]).predict(big).tolist() == [2**63, -1]
+    assert onlinenb.MixedNB().fit([[False, 1.0], [True, 1.0]], [0, 1]).predict_one({0: True}) == 1
+    assert onlinenb.MultinomialNB().fit(["a prize", None], [0, 1]).class_counts == {0: 1, 1: 1}
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_declared_class_changes_no_probability(kind):
+    X, y = blobs(300)
+    plain, declared = (kind().partial_fit(abs(X), y, classes) for classes in (None, {9}))
+    assert_allclose(declared.predict_proba(abs(X))[:, :3], plain.predict_proba(abs(X)), atol=1e-9)

@@ -97,13 +97,14 @@ class Bell(Gaussian):
                 rows[h * width + c] = variance + least
                 distances[h * width + c] = (x - mean) * (x - mean) / (variance + least)
         take_logs(rows, 3 * width)
+        weights = self.classes.weights.data
         for h in range(3):
             row, best = rows + h * width, 1e300
             for c in range(count):
                 row[c] += min(distances[h * width + c], 1e300)
-                best = min(best, row[c])
+                best = min(best, row[c] if weights[c] > 0 else 1e300)
             for c in range(count):  # real tails are heavier than a bell curve's
-                row[c] = max(0.5 * (best - row[c]), -CLIP)
+                row[c] = min(max(0.5 * (best - row[c]), -CLIP), 0.0)
 
     @cython.cfunc
     def weigh(self, value: Value, scores: p_double) -> None:
