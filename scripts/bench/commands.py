@@ -13,7 +13,7 @@ import msgspec
 from bench import data
 from bench.harness import ONLINENB, process, seconds, shown, table, versus
 
-GLUE = [sys.executable, Path(__file__).with_name("glue.py")]
+GLUE = [sys.executable, "-P", Path(__file__).with_name("glue.py")]
 REPLAY = "`replay --predictions`, beside Vowpal Wabbit and MOA"
 RUN = "`run` on stdin"
 

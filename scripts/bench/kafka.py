@@ -10,7 +10,7 @@ import uuid
 from pathlib import Path
 
 import numpy as np
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
 
 from bench import data
 from bench.commands import GLUE
@@ -37,6 +37,12 @@ def cpu(child):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def members(admin, group):
+    with contextlib.suppress(errors.RetriableError):  # a new broker has no coordinator yet
+        return len(admin.describe_groups([group])[group]["members"] or ())
+    return 0
+
+
 class Group(contextlib.ExitStack):
     """Idle workers on new topics, and a reader of their committed output."""
 
@@ -49,7 +55,7 @@ class Group(contextlib.ExitStack):
             admin.create_topics(topics, wait_for_metadata=True)
             for _ in range(workers):
                 self.start()
-            while len(admin.describe_groups([self.topic])[self.topic]["members"] or ()) < workers:
+            while members(admin, self.topic) < workers:
                 time.sleep(0.3)
         time.sleep(3)
         options = {
