@@ -14,6 +14,7 @@ cdef class Reader:
     cdef bint create, dry, as_text, keep_case, binarize
     cdef double threshold
     cdef read(self, object x, bint create)
+    cdef read_numbers(self, Numbers x, bint create)
     cdef begin(self, bint create)
     cdef fill(self, object x)
     cdef fill_fields(self, dict x, object prefix, Py_ssize_t depth)

@@ -46,6 +46,14 @@ def plain(value: Any) -> Any:
 
 
 @cython.cfunc
+def are_numbers(x: dict[Any, Any]) -> cython.bint:
+    for value in x.values():  # noqa: SIM110 - a generator would not compile to a loop
+        if type(value) is not float and type(value) is not int:
+            return False
+    return True
+
+
+@cython.cfunc
 def as_float(whole: Any) -> float:
     try:
         number: float = whole
@@ -79,14 +87,27 @@ class Reader:
         if type(x) is Numbers:
             if self.shape.fill_numbers(x):
                 return
+            if self.bag_kind is None:
+                self.read_numbers(x, create)
+                return
             x = x.as_dict()
         elif type(x) is dict and self.shape.fill(x):
             return
         self.begin(create)
         self.fill(x)
         self.schema.finish()
-        if type(x) is dict:
-            self.shape.remember(x)
+        if type(x) is dict and not self.schema.has_vocabulary and are_numbers(x):
+            self.shape.remember(len(x))
+
+    def read_numbers(self, x: Numbers, create: bool) -> None:
+        self.begin(create)
+        for j in range(len(x.names)):
+            if not isnan(x.values[j]):
+                field: Field = self.schema.field_at(j, x.names[j], create)
+                if field is not None:
+                    self.put_number(field, x.values[j], None)
+        self.schema.finish()
+        self.shape.remember(len(x.names))
         if type(x) is str:
             self.last_text, self.last_stamp = x, self.schema.stamp
 

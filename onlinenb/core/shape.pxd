@@ -12,6 +12,6 @@ cdef class Shape:
     cdef Schema schema
     cdef tuple names, fields
     cdef Py_ssize_t layout
-    cdef remember(self, dict x)
+    cdef remember(self, Py_ssize_t size)
     cdef bint fill(self, dict x) except -1
     cdef bint fill_numbers(self, Numbers x) except -1

@@ -43,19 +43,18 @@ class Shape:
         self.schema = schema
         self.layout = -1
 
-    def remember(self, x: dict[Any, Any]) -> None:
-        """`x` has just been read the long way."""
-        schema = self.schema
-        if schema.has_vocabulary or schema.size != len(x) or schema.kept != len(schema.fields):
+    def remember(self, size: Int) -> None:
+        """An event of this many numbers has just been read the long way."""
+        schema, fields = self.schema, self.schema.recent_fields
+        if not (size == schema.size <= len(fields) and schema.kept == len(schema.fields)):
             return
-        fields = tuple(schema.recent_fields[: schema.size])
-        if len(fields) < schema.size:
-            return
-        for i, value in enumerate(x.values()):
-            is_number = type(value) is float or type(value) is int
-            if not (is_number and cython.cast(Field, fields[i]).number is schema.active[i]):
+        is_same: cython.bint = self.fields is not None and len(self.fields) == size
+        for i in range(size):
+            if cython.cast(Field, fields[i]).number is not schema.active[i]:
                 return
-        self.names, self.fields = tuple(schema.recent_names[: schema.size]), fields
+            is_same = is_same and fields[i] is self.fields[i]
+        if not is_same:
+            self.names, self.fields = tuple(schema.recent_names[:size]), tuple(fields[:size])
         self.layout = schema.layout
 
     def fill(self, x: dict[Any, Any]) -> bool:
