@@ -9,7 +9,7 @@ cdef class Counts(Likelihood):
     cdef readonly Table totals
     cdef Table work, frozen
     cdef double alpha
-    cdef Py_ssize_t dead, scored
+    cdef Py_ssize_t dead, scored, first_horizon
     cdef bint stale, once
     cdef double prepared_at
     cdef bint is_dead(self, Py_ssize_t row) noexcept

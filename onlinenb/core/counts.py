@@ -59,6 +59,7 @@ class Counts(Likelihood):
         self.totals = self.new_table(1, horizons)
         self.work = self.new_table(4, 1)  # denominators, their logs, scratch, and a row of zeros
         self.once = False  # whether a repeated token is scored only once
+        self.first_horizon = 0
         self.dead = 0
         self.prepared_at = 0.0
         self.touch()
@@ -207,13 +208,14 @@ class Counts(Likelihood):
         count, width = self.classes.count, self.classes.width
         for h in range(self.horizons):
             here, totals = counts + h * width, self.totals.data + h * width
-            row, prior = rows + h * width, pseudo * self.classes.gain[h]
+            gain = self.classes.gain[self.first_horizon + h]
+            row, prior = rows + h * width, pseudo * gain
             in_row = in_all = 0.0
             for c in range(count):
                 in_row += here[c]
                 in_all += totals[c]
             # A value that has all but faded away says nothing.
-            spare = 0.02 * self.classes.gain[h]
+            spare = 0.02 * gain
             in_row += spare
             for c in range(count):
                 expected = totals[c] + prior

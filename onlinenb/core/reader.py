@@ -108,7 +108,7 @@ class Reader:
                     self.put_number(field, x.values[j], None)
         self.schema.finish()
         self.shape.remember(len(x.names))
-        if type(x) is str:
+        if isinstance(x, str):
             self.last_text, self.last_stamp = x, self.schema.stamp
 
     def begin(self, create: bool) -> None:

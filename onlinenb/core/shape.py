@@ -42,13 +42,15 @@ class Shape:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self.layout = -1
+        self.names: tuple[Any, ...] = ()
+        self.fields: tuple[Any, ...] = ()
 
     def remember(self, size: Int) -> None:
         """An event of this many numbers has just been read the long way."""
         schema, fields = self.schema, self.schema.recent_fields
         if not (size == schema.size <= len(fields) and schema.kept == len(schema.fields)):
             return
-        is_same: cython.bint = self.fields is not None and len(self.fields) == size
+        is_same: cython.bint = len(self.fields) == size
         for i in range(size):
             if cython.cast(Field, fields[i]).number is not schema.active[i]:
                 return

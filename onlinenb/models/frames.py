@@ -90,6 +90,8 @@ def _library(X: Any) -> Any:
     """What `X` is made with, or None for a list or an array."""
     import narwhals as nw
 
+    if nw.dependencies.is_pandas_dataframe(X):  # far quicker than wrapping it
+        return nw.Implementation.PANDAS
     wrapped = nw.from_native(X, eager_only=True, allow_series=True, pass_through=True)
     return None if wrapped is X else wrapped.implementation
 

@@ -112,13 +112,17 @@ def _sparse(X: Any, names: list[Any] | None, settings: Settings) -> Rows:
 def _frame(X: Any, settings: Settings) -> tuple[Rows, Columns]:
     import narwhals as nw
 
-    frame = nw.from_native(X, eager_only=True)
-    names = list(frame.columns)
+    # Wrapping a frame costs as much as scoring a thousand rows, so plain numbers go without.
+    is_pandas = nw.dependencies.is_pandas_dataframe(X)
+    is_polars = not is_pandas and nw.dependencies.is_polars_dataframe(X)
+    frame = X if is_pandas or is_polars else nw.from_native(X, eager_only=True)
+    names = X.columns.tolist() if is_pandas else frame.columns
     if not names:
         return Rows([{}] * len(frame)), None
+    if len(set(names)) < len(names):
+        raise ValueError(f"X has a column's name twice: {names!r:.200}")
     columns = len(names) if names == list(range(len(names))) else names
-    if frame.implementation.is_pandas():
-        # Asking pandas for each column's type in turn costs more than scoring a thousand rows.
+    if is_pandas:
         dtypes = set(X.dtypes.values)
         if all(type(dtype).__name__ == "SparseDtype" and dtype.fill_value == 0 for dtype in dtypes):
             return _sparse(X.sparse.to_coo(), names, settings), columns
@@ -126,12 +130,13 @@ def _frame(X: Any, settings: Settings) -> tuple[Rows, Columns]:
     else:
         kinds = {
             "f" if dtype.is_float() else "i" if dtype.is_integer() else "O"
-            for dtype in set(frame.schema.values())
+            for dtype in set(X.dtypes if is_polars else frame.schema.values())
         }
     if kinds <= {"f", "i", "u"} or (kinds == {"b"} and not settings.infers_kinds):
-        array = X.to_numpy() if frame.implementation.is_pandas() else frame.to_numpy()
+        array = frame.to_numpy()
         if kinds == {"f"} or not _may_be_rounded(array, settings):
             return _dense(array, names, settings), columns
+    frame = nw.from_native(frame, eager_only=True)
     return Rows([column.to_list() for column in frame.iter_columns()], names), columns
 
 

@@ -91,7 +91,7 @@ class Pairs:
         at = self.events % HISTORY
         for pair in self.pairs:
             if pair.row >= 0:
-                pair.count_in(pair.row, c, w)
+                pair.count_in(pair.row, c, w + pair.first_horizon)
         for axis in self.axes:
             axis.record(at)
         outcome = self.outcomes.data + 4 * at
@@ -106,7 +106,7 @@ class Pairs:
         self.locate()
         for pair in self.pairs:
             if pair.row >= 0:
-                pair.count_out(pair.row, c, w, 1.0)
+                pair.count_out(pair.row, c, w + pair.first_horizon, 1.0)
 
     def enlist(self, channels: list[Channel]) -> None:
         """Give new features an axis. By name, so that the order of an event's keys is nothing."""
@@ -146,7 +146,8 @@ class Pairs:
             worth = sorted([(pair.usefulness(), i) for i, pair in enumerate(self.pairs)])
             self.pairs = [self.pairs[i] for _, i in worth[surplus:]]
         for a, b, grid in ranked[: budget - len(self.pairs)]:
-            pair = Pair(self.classes, self.axes[a], self.axes[b], grid)
+            fades = (self.turn // tries + len(self.pairs)) % 2  # half try fading; the useful stay
+            pair = Pair(self.classes, self.axes[a], self.axes[b], grid, fades)
             pair.replay(pair.first, pair.second, self.outcomes, self.events)
             self.pairs.append(pair)
 
@@ -174,9 +175,10 @@ class Pairs:
         copy.axes = list(axes.values())
         for theirs in other.pairs:
             if theirs.first in axes and theirs.second in axes:
-                pair = Pair(self.classes, axes[theirs.first], axes[theirs.second], theirs.grid)
-                pair.table.view()[:] = merger.counts(theirs.table.view())
-                pair.totals.view()[:] = merger.counts(theirs.totals.view())
+                h = cython.cast(Pair, theirs).first_horizon
+                pair = Pair(self.classes, axes[theirs.first], axes[theirs.second], theirs.grid, h)
+                pair.table.view()[:] = merger.aligned(theirs.table.view()) * merger.factors[h]
+                pair.totals.view()[:] = merger.aligned(theirs.totals.view()) * merger.factors[h]
                 pair.blend(theirs, merger, 1.0)
                 copy.pairs.append(pair)
         outcomes = copy.outcomes.view()
@@ -212,7 +214,10 @@ class Pairs:
         place = {channel: i for i, channel in enumerate(self.learned_channels())}
         return [
             [[place[axis.channel], axis.state()] for axis in self.axes],
-            [[at, pair.state()] for at, pair in zip(self.places(), self.pairs, strict=True)],
+            [
+                [at, cython.cast(Pair, pair).first_horizon, pair.state()]
+                for at, pair in zip(self.places(), self.pairs, strict=True)
+            ],
             self.outcomes.state(),
             [self.events, self.turn, self.next_review],
         ]
@@ -225,8 +230,8 @@ class Pairs:
         for place, saved in state[0]:
             self.axes.append(Axis(channels[place]))
             self.axes[-1].restore(saved)
-        for (a, b, grid), saved in state[1][:MAX_PAIRS]:
-            self.pairs.append(Pair(self.classes, self.axes[a], self.axes[b], grid))
+        for (a, b, grid), fades, saved in state[1][:MAX_PAIRS]:
+            self.pairs.append(Pair(self.classes, self.axes[a], self.axes[b], grid, fades))
             self.pairs[-1].restore(saved, self.pairs[-1].table.rows)
         self.outcomes.restore(state[2], HISTORY)
         self.events, self.turn, self.next_review = state[3]
