@@ -102,7 +102,7 @@ def _judge_numbers(column: Column, cells: list[str]) -> list[float]:
     few_values = len(counts) <= 12 and max(strays.values(), default=0) >= 3  # such as 1, 2, 3+
     zero_led = [cell for cell in counts if re.fullmatch(r"0[0-9]+", cell)]
     are_codes = any(len(cell) > 2 or (cell.lstrip("0") or "0") in counts for cell in zero_led)
-    if good < 2 * strays.total() or few_values or (are_codes and all(map(str.isdigit, counts))):
+    if good < 3 * strays.total() or few_values or (are_codes and all(map(str.isdigit, counts))):
         return []
     column.role, column.unit = "number", unit
     if only_point != only_comma:

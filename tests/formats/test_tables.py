@@ -113,6 +113,7 @@ def test_reads_as_the_clean_table_does(read, name):
         ),
         (["1", "", "NA", "?", "n/a", "#DIV/0!", "2.5"], [1, None, None, None, None, None, 2.5]),
         (["08123", "10115"], ["08123", "10115"]),
+        (["1", "a\nb", "7"], ["1", "a\nb", "7"]),
         (["1", "2", "3+"], ["1", "2", "3+"]),
         (["NA", "EU", "None"], ["NA", "EU", "None"]),
     ],
