@@ -1,6 +1,8 @@
 import json
 import re
 import shlex
+import socket
+import ssl
 import subprocess
 import time
 
@@ -39,7 +41,7 @@ def test_one_partition_answers_as_replay_does_and_keeps_the_keys(scene, table):
 def test_without_an_output_topic_predictions_go_to_stdout_and_latest_skips_the_past(scene):
     scene.create(2)
     scene.send_more(10)
-    worker = scene.ready(scene.start("--start", "latest", output=False))
+    worker = scene.ready(scene.start("--start", "latest", output=False, env={}))
     scene.send_more(10)
     wait_for(lambda: worker.out().count("\n") == 10)
     assert sorted(line["id"] for line in parsed(worker.out())) == list(range(10, 20))
@@ -74,7 +76,7 @@ def test_eight_partitions_are_about_as_accurate_as_one(scene, tmp_path):
         [rows[i] for i in np.random.default_rng(0).permutation(len(rows))],
     )
     cli("publish", path, "--kafka", scene.address, "--topic", scene.topic, "--partitions", 8)
-    scene.start(), scene.start()
+    scene.start(env={})
     right = [answer["prediction"] == answer["label"] for answer in scene.answers(len(rows))]
     assert np.mean(right) > summary(path)["accuracy"] - 0.02
 
@@ -165,6 +167,9 @@ def test_logging_in_over_tls(scene, own_broker, tmp_path):
         "--kafka-config",
         tmp_path / "client",
     ]
+    trust = ssl.create_default_context(cafile=own_broker.certificate)
+    with socket.create_connection(("127.0.0.1", own_broker.secure_port)) as plain:
+        trust.wrap_socket(plain, server_hostname="127.0.0.1").close()  # a JVM's first is slow
     login = {"ONLINENB_KAFKA_SASL_PASSWORD": PASSWORD}
     for env, cause in [
         ({"ONLINENB_KAFKA_SASL_PASSWORD": "wrong-horse"}, "login was refused"),

@@ -29,12 +29,12 @@ class Cluster:
         self.transaction_ms: int = self.security.pop("transaction_timeout_ms", 15_000)
         self._admin: Any = None
 
-    def connect(self, kind: Any, **options: Any) -> Any:
+    def connect(self, kind: Any, wait_ms: int = 4000, **options: Any) -> Any:
         where = f"Kafka at {','.join(self.servers)}"
         FAILURES.causes = []
         shared = {
             "client_id": "onlinenb",
-            "bootstrap_timeout_ms": 4000,
+            "bootstrap_timeout_ms": wait_ms,
             "reconnect_backoff_max_ms": 1000,
         }
         with translated(where):
@@ -46,6 +46,8 @@ class Cluster:
                 cause = FAILURES.likeliest()
                 if isinstance(cause, LOGIN):
                     raise cause from None
+                if wait_ms == 4000 and not isinstance(cause, errors.KafkaConnectionError):
+                    return self.connect(kind, 8000, **options)  # not refused, so perhaps only slow
                 protocol = self.security.get("security_protocol", "PLAINTEXT")
                 raise Interrupted(
                     f"cannot reach {where}: {cause or 'no answer'}. Is a broker there, and does "
