@@ -27,7 +27,7 @@ class Record(Protocol):
 class Reader:
     def __init__(self, cluster: Cluster, topic: str, **options: Any) -> None:
         self.topic, self.doing = topic, f"reading the topic {topic!r}"
-        defaults = {
+        defaults: dict[str, Any] = {
             "enable_auto_commit": False,
             "isolation_level": "read_committed",
             "auto_offset_reset": "none",  # the other settings skip lost offsets
