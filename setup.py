@@ -1,4 +1,4 @@
-"""Compile every module that imports cython, in parallel. The rest is in pyproject.toml."""
+"""Compile every module that imports cython or has a .pxd. The rest is in pyproject.toml."""
 
 import os
 import re
@@ -9,16 +9,33 @@ from setuptools import Extension, setup
 
 DIRECTIVES = {"language_level": 3, "infer_types": True, "cdivision": True, "auto_pickle": False}
 # No fast-math and no fused multiply-add: NaN means missing, and results must not vary by processor.
-FLAGS = (
-    [] if os.name == "nt" else ["-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
-)
+FLAGS = ["-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+# AdaptiveNB's loops are over a few classes or eight lanes. -O3 spends longer setting them up than
+# they run, and unrolls the lanes before they can be vectorised.
+SHORT_LOOPS = ["-O2", "-ftree-vectorize", "-fpeel-loops", "--param=max-completely-peel-times=4"]
+# These kernels never meet NaN, and are mostly `min` and `max`, which are then one instruction each.
+FINITE = {"curves", "ratios", "slopes"}
 JOBS = os.cpu_count() or 1
+
+
+def is_compiled(path):
+    imports = re.search(r"^(import|from) cython\b", path.read_text("utf-8"), re.MULTILINE)
+    return imports or path.with_suffix(".pxd").exists()
+
+
+def flags_for(path):
+    flags = FLAGS + SHORT_LOOPS * ("adaptive" in path.parts)
+    flags += ["-ffinite-math-only", "-fno-signed-zeros"] * (path.stem in FINITE)
+    return [] if os.name == "nt" else flags
+
 
 if __name__ == "__main__":
     modules = [
-        Extension(".".join(path.with_suffix("").parts), [str(path)], extra_compile_args=FLAGS)
+        Extension(
+            ".".join(path.with_suffix("").parts), [str(path)], extra_compile_args=flags_for(path)
+        )
         for path in sorted(Path("onlinenb").rglob("*.py"))
-        if re.search(r"^(import|from) cython\b", path.read_text("utf-8"), re.MULTILINE)
+        if is_compiled(path)
     ]
     setup(
         ext_modules=cythonize(

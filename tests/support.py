@@ -99,6 +99,21 @@ def tickets(count, seed=0, first=0):
     return events
 
 
+def orders(count, seed=0):
+    """Events and labels in which a pair of numbers, a category, a text and tags all matter."""
+    rng, X, y = np.random.default_rng(seed), [], []
+    for _ in range(count):
+        a, b, c = rng.normal(size=3).round(3).tolist()
+        label = ["fine", "late", "lost"][(a * b > 0.2) + (a * b > 0.2 and c > 0.5)]
+        pool = f"{label} {label}r box the at my door again now".split()
+        words = [pool[k] for k in rng.integers(2 * (rng.random() < 0.7), len(pool), size=4)]
+        depot = f"d{rng.integers(4) + (label == 'lost')}"
+        X.append({"a": a, "b": b, "c": c, "d": round(c + a, 1), "depot": depot})
+        X[-1] |= {"note": " ".join(words), "tags": words[:1]}
+        y.append(label)
+    return X, y
+
+
 def write_table(path, header, rows):
     path.write_text("".join(",".join(map(str, row)) + "\n" for row in [header, *rows]))
     return path

@@ -14,7 +14,7 @@ from onlinenb.cli.replay import replay
 from onlinenb.cli.run import run
 from onlinenb.cli.signals import close_output
 from onlinenb.report.terminal import say
-from onlinenb.stream.checkpoint import StateError
+from onlinenb.stream.durability.checkpoint import StateError
 
 
 class Group(click.Group):

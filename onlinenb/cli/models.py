@@ -13,9 +13,9 @@ from onlinenb.cli import options
 from onlinenb.core.describe import describe
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import merged
-from onlinenb.models.files import save_engine
 from onlinenb.report.terminal import say
-from onlinenb.stream.recovery import read_model
+from onlinenb.storage.files import export_engine
+from onlinenb.stream.durability.recovery import read_model
 
 
 def read_models(paths: list[Any], given: options.Given) -> Iterable[Engine]:
@@ -67,4 +67,4 @@ def merge(**given: Any) -> None:
       onlinenb merge --kafka localhost:9092 --group router --output router.model
     """
     options.check_outputs([], [given["output"]])
-    save_engine(merged(read_models(given["models"], given)), given["output"])
+    export_engine(merged(read_models(given["models"], given)), given["output"])

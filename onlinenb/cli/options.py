@@ -13,7 +13,7 @@ import click
 
 from onlinenb.core.settings import MODELS, Settings
 from onlinenb.core.spelling import numbered
-from onlinenb.formats.events import Dialect
+from onlinenb.formats.decoder import Dialect
 
 if TYPE_CHECKING:
     from onlinenb.kafka.client import Cluster

@@ -14,8 +14,8 @@ from onlinenb.core.describe import cell_kinds
 from onlinenb.formats.batch import InputError
 from onlinenb.formats.output import AsCsv, as_json_lines
 from onlinenb.report.terminal import say
+from onlinenb.stream.durability.recovery import read_model
 from onlinenb.stream.outcome import Options
-from onlinenb.stream.recovery import read_model
 from onlinenb.stream.sinks import Output
 from onlinenb.stream.trial import Trial
 

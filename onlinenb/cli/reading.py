@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import sys
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from onlinenb.cli.options import Given, kinds_of
-from onlinenb.formats.columns import Column
+from onlinenb.formats.csv.columns import Column
+from onlinenb.formats.csv.reader import TableOptions, TableReader
 from onlinenb.formats.files import Input
-from onlinenb.formats.table import Table, TableOptions
 from onlinenb.report.status import progress
 from onlinenb.report.terminal import say
 from onlinenb.stream.loop import Processor, Sink, Source, consume
@@ -30,11 +31,11 @@ class Reading(contextlib.ExitStack):
         self.source: Source = self.input.json_batches()
         if not self.input.is_json():
             mark = {"point": ".", "comma": ",", None: None}[given["decimal"]]
-            table = Table(
-                self.input, TableOptions(self.label, given["id"], given["header"], mark, learned)
+            kinds = functools.partial(kinds_of, given)
+            asked = TableOptions(
+                self.label, given["id"], given["header"], mark, learned, kinds, compact
             )
-            table.compact = compact
-            table.assign_roles(kinds_of(given, table.find))
+            table = TableReader(self.input, asked)
             self.source, self.columns = table, table.columns
             self.label, self.kinds = table.label, table.kinds
         self.tally = Tally(say, None)

@@ -15,11 +15,12 @@ from onlinenb.cli.reading import Reading, written
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import new_engine
 from onlinenb.formats.batch import InputError
-from onlinenb.models.files import replacing, save_engine
 from onlinenb.report import tables
 from onlinenb.report.terminal import say
+from onlinenb.storage.files import export_engine, replacing
 from onlinenb.stream.consumer import Consumer
 from onlinenb.stream.loop import consume
+from onlinenb.stream.metrics.order import Order
 from onlinenb.stream.outcome import Options
 from onlinenb.stream.sinks import Output
 from onlinenb.stream.trial import Comparison, Trial
@@ -92,12 +93,11 @@ def replay(**given: Any) -> None:
     is_sorted = summaries[0]["sorted_by_label"]
     if is_sorted:
         say(tables.SORTED)
+    elif trials[0].metric(Order).is_flattering():
+        say(tables.GROUPED)
+    tally.remark_on_classes()
     if given["save"]:
-        spoiled = is_sorted and trials[0].engine.settings.fades
-        save_engine(
-            learn_shuffled(given, trials[0], reading) if spoiled else trials[0].engine,
-            given["save"],
-        )
+        export_engine(engine_to_save(given, trials[0], reading, is_sorted), given["save"])
     if given["report"]:
         with replacing(given["report"]) as file:
             file.write(
@@ -140,17 +140,21 @@ def engine_for(model: str, given: Given, reading: Reading) -> Engine:
     return new_engine(options.settings_of(asked, reading.label, given["id"]))
 
 
-def learn_shuffled(given: Given, trial: Trial, first: Reading) -> Engine:
-    """A model that ends on one class would take it for the latest trend."""
-    if first.input.size is None or given["file"] == "-":
+def engine_to_save(given: Given, trial: Trial, first: Reading, is_sorted: bool) -> Engine:
+    """A model with a half-life would know only the last of sorted classes. The default model
+    copes with them, but does a little better shuffled."""
+    settings, can_reread = trial.engine.settings, first.input.size and given["file"] != "-"
+    if is_sorted and settings.half_life is not None and not can_reread:
         raise InputError("a model saved from rows sorted by label would be spoiled; give --shuffle")
+    if not (is_sorted and can_reread and trial.engine.classes.clock.fades):
+        return trial.engine
     say("the saved model is learned from the rows shuffled")
     consumer = Consumer(
         new_engine(trial.engine.settings), Options(trial.consumer.options.dialect, answer=False)
     )
     with open_file(given, True) as reading:
         consume(reading.source, consumer)
-    return consumer.engine  # type: ignore[no-any-return]
+    return consumer.engine
 
 
 def show(

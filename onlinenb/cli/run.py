@@ -17,16 +17,18 @@ from onlinenb.cli.signals import Stop, close_output
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import new_engine
 from onlinenb.formats.batch import InputError
-from onlinenb.formats.lines import chunks_of, json_lines
+from onlinenb.formats.json.lines import chunks_of, json_lines
 from onlinenb.report.status import Status
+from onlinenb.report.tables import GROUPED
 from onlinenb.report.terminal import say
-from onlinenb.stream.checkpoint import Origin, gauges_of
 from onlinenb.stream.consumer import Consumer
+from onlinenb.stream.durability.checkpoint import InitialModel, gauges_of
+from onlinenb.stream.durability.recovery import read_model
 from onlinenb.stream.loop import Sink, consume
+from onlinenb.stream.metrics.order import Order
 from onlinenb.stream.metrics.recent import Recent
 from onlinenb.stream.metrics.totals import Totals
 from onlinenb.stream.outcome import Options
-from onlinenb.stream.recovery import read_model
 from onlinenb.stream.scorecard import Scorecard
 from onlinenb.stream.sinks import Output, Rejects
 from onlinenb.stream.tally import Tally
@@ -63,7 +65,7 @@ ONLY_KAFKA = ["output_topic", "dead_letter_topic", "state_topic", "start", "skip
     default=Options().remember_bytes >> 20,
     show_default=True,
     metavar="N",
-    help="Memory for them.",
+    help="EventLog for them.",
 )
 @options.ANSWERS
 @click.option(
@@ -102,7 +104,7 @@ def run(**given: Any) -> None:
     cluster = options.cluster_of(given, ["topic", "group"], ONLY_KAFKA)
     stop = Stop(unblocks_output=cluster is None)
     asked = options.model_options(given, options.kinds_of(given))
-    origin = Origin(asked, functools.partial(first_engine, given, asked))
+    initial = InitialModel(asked, functools.partial(first_engine, given, asked))
     limits = {"remember": given["remember"], "remember_bytes": given["remember_mb"] << 20}
     chosen = Options(options.dialect_of(given), **limits, **options.answer_options(given))
     watch = Watch(given)
@@ -112,11 +114,11 @@ def run(**given: Any) -> None:
             from onlinenb.kafka.worker import Worker
 
             job = Job(given["topic"], given["group"], *[given[name] for name in ONLY_KAFKA])
-            worker = Worker(cluster, job, origin, chosen, watch.scorecard, say)
+            worker = Worker(cluster, job, initial, chosen, watch.scorecard, say)
             output = None if job.output_topic else Output(sys.stdout.buffer)
             worker.run(watch.sinks(output, worker.gauges), stop)
         else:
-            run_on_stdin(given, origin, chosen, watch, stop)
+            run_on_stdin(given, initial, chosen, watch, stop)
     close_output()
     watch.tally.check_usable()
 
@@ -127,11 +129,13 @@ def first_engine(given: Given, asked: Given) -> Engine:
     return new_engine(options.settings_of(asked, given["label"], given["id"]))
 
 
-def run_on_stdin(given: Given, origin: Origin, chosen: Options, watch: Watch, stop: Stop) -> None:
+def run_on_stdin(
+    given: Given, initial: InitialModel, chosen: Options, watch: Watch, stop: Stop
+) -> None:
     source, output = json_lines(chunks_of(0, stop)), Output(sys.stdout.buffer)
     rejects = Rejects(given["rejects"]) if given["rejects"] else None
     if not given["state"]:
-        consumer = Consumer(origin.engine(), chosen, watch.scorecard)
+        consumer = Consumer(initial.engine(), chosen, watch.scorecard)
         keepers: list[Sink] = [rejects] if rejects else []
         try:
             consume(source, consumer, *keepers, *watch.sinks(output, lambda: gauges_of([consumer])))
@@ -141,10 +145,10 @@ def run_on_stdin(given: Given, origin: Origin, chosen: Options, watch: Watch, st
                 keeper(last)
             watch.tally(last)
         return
-    from onlinenb.stream.folder import Folder
+    from onlinenb.stream.durability.folder import Folder
 
     with contextlib.closing(Folder(given["state"], say)) as folder:
-        consumer = folder.start(origin, chosen, rejects)
+        consumer = folder.start(initial, chosen, rejects)
         consumer.scorecard = watch.scorecard
         try:
             consume(source, consumer, *watch.sinks(output, folder.gauges), store=folder)
@@ -152,7 +156,7 @@ def run_on_stdin(given: Given, origin: Origin, chosen: Options, watch: Watch, st
             folder.save()
             raise
         folder.save()
-    if waiting := len(consumer.waiting.labels):
+    if waiting := len(consumer.joiner.waiting.labels):
         say(f"{waiting:,} labels still wait for their event in {given['state']}")
 
 
@@ -161,7 +165,8 @@ class Watch:
 
     def __init__(self, given: Given) -> None:
         self.tally = Tally(say, given["label"] or "label")
-        self.scorecard = Scorecard([Totals(given["min_confidence"] > 0), Recent()])
+        self.order = Order()
+        self.scorecard = Scorecard([Totals(given["min_confidence"] > 0), Recent(), self.order])
         self.address = given["metrics_host"], given["metrics_port"]
         self.started = False
 
@@ -174,7 +179,7 @@ class Watch:
             say(f"metrics at http://{self.address[0]}:{exporter.serve(*self.address)}/metrics")
             sinks.append(exporter)
         if sys.stderr.isatty() and (output is None or not sys.stdin.isatty()):
-            status = Status(self.tally, self.scorecard)
+            status = Status(self.tally, self.scorecard, self.order)
             sinks = [status.clear, *sinks, status]
         self.started = True
         return sinks
@@ -183,6 +188,7 @@ class Watch:
         if not self.started:
             return
         self.tally.remark_on_labels()
+        self.tally.remark_on_classes()
         say(self.tally.totals())
         summary = self.scorecard.summary([])
         if summary["rows"]:
@@ -191,3 +197,5 @@ class Watch:
             if "coverage" in summary:
                 text += ", coverage {coverage:.2%} with accuracy {answered_accuracy:.2%}"
             say(text.format(**summary, **summary["baselines"]))
+            if self.order.is_flattering():
+                say(GROUPED)

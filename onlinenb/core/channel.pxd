@@ -1,16 +1,15 @@
 cimport cython
-from onlinenb.core.classes cimport Classes
-from onlinenb.core.likelihood cimport Likelihood
-from onlinenb.core.value cimport Value
+from onlinenb.core.event cimport Value
+from onlinenb.core.likelihoods.likelihood cimport Likelihood
+from onlinenb.core.storage.vocabulary cimport Vocabulary
 
 @cython.final
-cdef class Channel(Value):
+cdef class Channel:
     cdef readonly object name
     cdef readonly str kind
-    cdef readonly list likelihoods
-    cdef Likelihood first, second
-    cdef readonly bint is_bag, presence, learned
-    cdef public double voice
-    cdef bint scored
-    cdef Py_ssize_t stamp
-    cdef learn(self, Py_ssize_t c, double* w)
+    cdef readonly Py_ssize_t field, role
+    cdef readonly Vocabulary vocabulary
+    cdef readonly tuple likelihoods
+    cdef readonly Likelihood first, second
+    cdef readonly bint is_bag
+    cdef learn(self, Value* value, Py_ssize_t c, double* w)

@@ -4,99 +4,93 @@ from __future__ import annotations
 
 from typing import Any
 
+import cython
 import numpy as np
 from cython import Py_ssize_t as Int
-from cython import p_double
+from cython import p_double, p_int
+from cython.cimports.onlinenb.core.event import NUMBER, TEXT, Value
+from cython.cimports.onlinenb.core.storage.table import address_of
 
-from onlinenb.core import kinds
-from onlinenb.core.classes import Classes
-from onlinenb.core.likelihood import Likelihood
+from onlinenb.core.likelihoods.likelihood import Likelihood
 from onlinenb.core.merger import Merger
-from onlinenb.core.settings import TEXT_KINDS
-from onlinenb.core.value import Value, token_of
+from onlinenb.core.state import ChannelState, require
+from onlinenb.core.storage.vocabulary import Vocabulary
 
 
-class Channel(Value):
-    def __init__(self, name: Any, kind: str, classes: Classes) -> None:
-        self.is_bag = kind in (*TEXT_KINDS, "text")
-        Value.__init__(self, self.is_bag or kind == "categorical")
-        self.name = name
-        self.kind = kind
-        self.likelihoods: list[Any] = kinds.likelihoods(kind, classes)
-        self.first: Likelihood = self.likelihoods[
-            0
-        ]  # typed, since a list would cost as much as they
-        self.second: Any = self.likelihoods[1] if len(self.likelihoods) > 1 else None
-        self.presence = kind in ("bernoulli", "text")  # a token is there or not
-        self.learned = False
-        self.scored = True
-        self.voice = 1.0  # scales how fast AdaptiveNB learns to trust it
-        self.stamp = -1  # of the last event that had it
+class Channel:
+    """The `first` likelihood counts the feature in the plainest way, and speaks for it."""
 
-    def learn(self, c: Int, w: p_double) -> None:
-        self.first.learn(self, c, w)
+    def __init__(self, name: Any, field: Int, role: Int, kind: str, likelihoods: Any) -> None:
+        self.name, self.field, self.role, self.kind = name, field, role, kind
+        self.is_bag = role == TEXT
+        self.vocabulary: Any = None if role == NUMBER else Vocabulary()
+        self.likelihoods: tuple[Any, ...] = tuple(likelihoods)
+        self.first: Any = self.likelihoods[0]
+        self.second: Any = self.likelihoods[1] if len(self.likelihoods) > 1 else None  # for speed
+
+    def learn(self, value: cython.pointer[Value], c: Int, w: p_double) -> None:
+        self.first.learn(value, c, w)
         if self.second is not None:
-            self.second.learn(self, c, w)
-        self.learned = True
+            self.second.learn(value, c, w)
+            for k in range(2, len(self.likelihoods)):
+                cython.cast(Likelihood, self.likelihoods[k]).learn(value, c, w)
 
-    def token(self, row: int) -> Any:
-        return token_of(self.vocabulary.key(row))
+    def size(self) -> int:
+        """How many tokens or categories it knows."""
+        return 0 if self.vocabulary is None else self.vocabulary.size
 
-    def tokens(self) -> list[Any]:
-        return [self.token(row) for row in range(self.known)]
+    def align(self) -> None:
+        """Give each token its rows, as learning it does unless memory runs out."""
+        for likelihood in self.likelihoods if self.vocabulary is not None else ():
+            likelihood.align(self.vocabulary.size)
 
     def frequencies(self) -> Any:
         """The weight of each vocabulary row."""
-        return self.likelihoods[0].table.view()[:, 0].sum(axis=1)
+        self.align()
+        return self.first.frequencies()
 
-    def keep(self, kept: Any) -> None:
-        self.clear()
-        self.vocabulary.keep(kept)
-        self.renumbered()
+    def keep(self, kept: Any, changes: list[Any]) -> None:
+        """Drop the other rows. `changes` gets each row's new number, or -1."""
+        likelihood: Likelihood
+        self.align()
+        numbers = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.intc)
+        places = cython.cast(p_int, address_of(numbers))
+        changes.append((self, numbers))
+        self.vocabulary.keep(places)
         for likelihood in self.likelihoods:
-            likelihood.keep(kept)
+            likelihood.keep(places)
 
     def merge(self, other: Channel, merger: Merger) -> None:
-        if self.vocabulary is not None:
-            self.clear()
-            other.clear()
-            merger.rows = self.vocabulary.merge(other.vocabulary)
-            self.commit()
-        share = merger.share if self.learned else 1.0
-        for ours, theirs in zip(self.likelihoods, other.likelihoods, strict=True):
+        merger.rows = None if self.vocabulary is None else self.vocabulary.merge(other.vocabulary)
+        merger.channels[other] = self, merger.rows
+        self.align()
+        for ours, theirs in zip(self.likelihoods, other.likelihoods, strict=False):
             ours.merge(theirs, merger)
-            ours.blend(theirs, merger, share)
-        self.learned = True
 
-    def state(self) -> list[Any]:
-        self.clear()
+    def state(self) -> ChannelState:
+        self.align()
         vocabulary = None if self.vocabulary is None else self.vocabulary.state()
-        return [vocabulary, [likelihood.state() for likelihood in self.likelihoods], self.voice]
+        return ChannelState(self.kind, vocabulary, [one.state() for one in self.likelihoods])
 
-    def restore(self, state: list[Any]) -> None:
+    def restore(self, state: ChannelState) -> None:
+        rows: Int = 0
         if self.vocabulary is not None:
-            self.vocabulary.restore(state[0])
-            self.renumbered()
-        for likelihood, saved in zip(self.likelihoods, state[1], strict=True):
-            likelihood.restore(saved, self.known)
-        self.voice = state[2]
-        if not 0 < self.voice <= 1:
-            raise ValueError("a feature's voice is out of range")
-        self.learned = True
+            require(state.vocabulary, "a feature lacks its vocabulary")
+            self.vocabulary.restore(state.vocabulary)
+            rows = self.vocabulary.size
+        for likelihood, saved in zip(self.likelihoods, state.likelihoods, strict=True):
+            likelihood.restore(saved, rows)
 
 
-def prune(channels: list[Channel], load: float) -> None:
+def prune(channels: list[Channel], load: float, changes: list[Any]) -> None:
     """Drop the rarest tokens and categories, oldest first, until their load is at most this."""
-    channel: Channel
-    channels = [one for one in channels if one.known]
-    for channel in channels:
-        channel.clear()
+    channels = [channel for channel in channels if channel.size()]
     frequencies = np.concatenate([channel.frequencies() for channel in channels])
-    loads = np.concatenate([channel.loads() for channel in channels])
+    loads = np.concatenate([channel.vocabulary.loads() for channel in channels])
     order = np.argsort(frequencies, kind="stable")[::-1]
     kept = np.zeros(len(order), bool)
     kept[order[np.cumsum(loads[order]) <= load]] = True
-    ends = np.cumsum([channel.known for channel in channels])
+    ends = np.cumsum([channel.size() for channel in channels])
     for channel, its in zip(channels, np.split(kept, ends[:-1]), strict=True):
         if not its.all():
-            channel.keep(its)
+            channel.keep(its, changes)

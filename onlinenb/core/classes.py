@@ -1,4 +1,4 @@
-"""The classes, and the clock by which their statistics fade."""
+"""The classes."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ import cython
 import numpy as np
 from cython import Py_ssize_t as Int
 from cython import p_longlong
-from cython.cimports.onlinenb.core.table import address_of
+from cython.cimports.onlinenb.core.storage.table import address_of
 
+from onlinenb.core.clock import Clock
 from onlinenb.core.limits import MAX_CLASSES, LimitError
 from onlinenb.core.settings import Settings
 from onlinenb.core.spelling import as_text, fold, storable
-from onlinenb.core.table import Table
+from onlinenb.core.state import ClassesState, require
+from onlinenb.core.storage.table import Table
 
 
 def checked_label(label: Any) -> Any:
@@ -36,15 +38,16 @@ class Classes:
     """Classes are numbered in order of arrival, and tables have a column for each.
 
     `order` and `shown` list them as users see them: sorted, and without any that was unlearned.
-
-    Fading costs O(1): rather than shrink what is stored, each event is stored `gain[h]` times
-    heavier than it is, and the gain grows. A stored weight over the gain is its weight today.
+    So many are `visible`, of which some may only be declared; `present` have events.
+    A model that a command made compares labels as text, however it is called.
     """
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.clock = Clock(settings.half_lives)
         self.labels: list[Any] = []
         self.lookup: dict[Any, int] = {}
+        self.spellings: dict[str, int] = {}  # by folded text, if labels are compared so
         self.declared: set[int] = set()
         self.count = 0
         self.width = 1
@@ -52,12 +55,6 @@ class Classes:
         self.events = 0.0
         self.extra_variance = 0.0
         self.version = 0
-        self.horizons = len(settings.half_lives)
-        self.gain: list[float] = [1.0, 1.0, 1.0]
-        self.growth: list[float] = [1.0, 1.0, 1.0]
-        for h, half_life in enumerate(settings.half_lives):
-            self.growth[h] = 2.0 ** (1.0 / half_life)
-        self.fading = self.growth[self.horizons - 1] > 1
         self.sort()
 
     def find(self, label: Any) -> Int:
@@ -66,10 +63,13 @@ class Classes:
             found = self.lookup.get(label)
         except TypeError:
             found = None
-        if found is None:
-            checked_label(label)
-            return -1
-        return found
+        if found is not None:
+            return found
+        label = checked_label(label)
+        return self.spellings.get(self.folded(label), -1) if self.spellings else -1
+
+    def folded(self, label: Any) -> str:
+        return fold(as_text(label), self.settings.keep_case)
 
     def check_room(self, labels: list[Any]) -> None:
         new = [label for label in labels if self.find(label) < 0]
@@ -79,44 +79,56 @@ class Classes:
                 "is the label an id or a measurement?"
             )
 
+    def widen(self, width: Int) -> None:
+        self.weights.widen(width)
+        self.clock.widen(width)
+        self.width = width
+
     def add(self, label: Any) -> Int:
-        """Number a new label. The caller widens the likelihoods."""
-        self.check_room([label])
-        self.labels.append(checked_label(label))
-        self.lookup[self.labels[self.count]] = self.count
+        """Number a new label, once every table has room for it."""
+        label = checked_label(label)
+        if self.settings.as_text:
+            self.spellings.setdefault(self.folded(label), self.count)
+        self.labels.append(label)
+        self.lookup[label] = self.count
         self.count += 1
-        if self.count > self.width:
-            self.width = self.count + self.count // 8  # little waste, and few copies
-            self.weights.widen(self.width)
         return self.count - 1
+
+    def spelled(self, label: Any) -> Any:
+        """A new label as its class will be shown."""
+        return as_text(checked_label(label)) if self.settings.as_text else label
 
     def sort(self) -> None:
         """Call when a class has gained its first weight, or lost its last."""
-        present = [
+        listed = [
             (isinstance(self.labels[c], str), self.labels[c], c)
             for c in range(self.count)
             if self.weights.data[c] > 0 or c in self.declared
         ]
-        present.sort()
-        self.shown = [entry[1] for entry in present]
-        self.array = np.array(self.shown)
-        if repr(self.array.tolist()) != repr(self.shown):  # no one dtype holds them
-            self.array = np.array(self.shown, object)
-        self.order_store = np.array([entry[2] for entry in present], np.int64)
-        self.order: p_longlong = cython.cast(p_longlong, address_of(self.order_store))
-        self.visible = len(present)
+        listed.sort()
+        shown = [entry[1] for entry in listed]
+        array = np.array(shown)
+        if repr(array.tolist()) != repr(shown):  # no one dtype holds them
+            array = np.array(shown, object)
+        order = np.array([entry[2] for entry in listed], np.int64)
+        self.order: p_longlong = cython.cast(p_longlong, address_of(order))
+        self.shown, self.array, self.order_store, self.visible = shown, array, order, len(shown)
+        self.present = len([c for c in range(self.count) if self.weights.data[c] > 0])
         self.version += 1
 
     def match(self, other: Classes) -> list[Any]:
         """The other's labels as they are spelled here."""
         if not (self.settings.as_text or other.settings.as_text):
             return list(other.labels)
-        keep_case = self.settings.keep_case
-        spellings = {fold(as_text(label), keep_case): label for label in self.labels}
+        spellings = {self.folded(label): label for label in self.labels}
         return [
-            label if label in self.lookup else spellings.get(fold(as_text(label), keep_case), label)
+            label if label in self.lookup else spellings.get(self.folded(label), label)
             for label in other.labels
         ]
+
+    def spelled_as_known(self, label: Any) -> Any:
+        c = self.find(label)
+        return self.labels[c] if c >= 0 else label
 
     def totals(self) -> dict[Any, float]:
         """The weight learned for each class, without fading."""
@@ -125,25 +137,23 @@ class Classes:
     def columns(self) -> Any:
         return self.order_store
 
-    def state(self) -> dict[str, Any]:
-        return {
-            "labels": list(self.labels),
-            "declared": sorted(self.declared),
-            "weights": self.weights.state(),
-            "gain": [self.gain[h] for h in range(self.horizons)],
-            "events": self.events,
-        }
+    def state(self) -> ClassesState:
+        weights, gains = self.weights.dump(self.count), self.clock.gains.dump(self.count)
+        labels, declared = list(self.labels), sorted(self.declared)
+        return ClassesState(labels, declared, weights, self.events, self.clock.gain, gains)
 
-    def restore(self, state: dict[str, Any]) -> None:
-        for label in state["labels"]:
-            if self.find(label) >= 0:
-                raise ValueError("a class is listed twice")
+    def restore(self, state: ClassesState) -> None:
+        self.widen(max(len(state.labels), 1))
+        for label in state.labels:
+            require(checked_label(label) not in self.lookup, "a class is listed twice")
             self.add(label)
-        self.declared = set(state["declared"])
-        self.weights.restore(state["weights"], 1)
-        self.events = state["events"]
-        for h in range(self.horizons):
-            self.gain[h] = state["gain"][h]
-            if not (1 <= self.gain[h] < 1e70 and 0 <= self.events < 1e18):
-                raise ValueError("the clock is out of range")
+        self.declared = set(state.declared)
+        require(max(self.declared, default=-1) < self.count, "a declared class has no label")
+        self.weights.load(state.weights, 1, self.count, 0.0, 1e100)
+        self.events, clock = state.events, self.clock
+        clock.gain = state.gain
+        clock.gains.load(state.class_gains, clock.horizons, self.count, 1.0, 1e70)
+        for h in range(1, clock.horizons):
+            for c in range(self.count):
+                clock.set_gain(h, c, clock.gain_of(h, c))
         self.sort()

@@ -31,8 +31,8 @@ def describe(engine: Engine, count: int = 10) -> dict[str, Any]:
 def size_of(engine: Engine) -> dict[str, int]:
     return {
         "classes": engine.classes.visible,
-        "features": engine.schema.kept,
-        "values": sum(channel.known for channel in engine.schema.channels()),
+        "features": len(engine.schema.fields),
+        "values": sum(channel.size() for channel in engine.schema.channels()),
         "bytes": sum(likelihood.table.view().nbytes for likelihood in engine.likelihoods()),
     }
 
@@ -42,7 +42,7 @@ def shown_name(name: Any, kind: Any) -> str:
 
 
 def feature_kinds(engine: Engine) -> dict[str, str]:
-    fields = engine.schema.fields[: engine.schema.kept]
+    fields = engine.schema.fields
     kinds = {shown_name(field.name, field.kind): field.summary() for field in fields}
     given = engine.settings.kinds or {}
     return kinds | {str(name): "ignored" for name in given if given[name] == "ignore"}
@@ -51,11 +51,11 @@ def feature_kinds(engine: Engine) -> dict[str, str]:
 def cell_kinds(engine: Engine) -> dict[str, str]:
     """How a table's columns must be read to match what was learned."""
     kinds = feature_kinds(engine)
-    for field in engine.schema.fields[: engine.schema.kept]:
+    for field in engine.schema.fields:
         if field.name == bag_name(field.kind):
             del kinds["tokens"]
         elif field.category is not None and field.summary() == "categorical":
-            tokens = [field.category.token(row) for row in range(min(field.category.known, 50))]
+            tokens = map(field.category.vocabulary.token, range(min(field.category.size(), 50)))
             if all(_is_number(token, engine.settings.as_text) for token in tokens):
                 kinds[str(field.name)] = "numbered"
     return kinds
@@ -75,11 +75,11 @@ def telling(engine: Engine, count: int) -> dict[str, list[dict[str, Any]]]:
     """
     order = engine.classes.columns()
     weights = engine.prior.table.view()[0, 0, order]
-    unit = engine.classes.state()["gain"][0]  # the stored weight of one event
+    unit = engine.classes.clock.gain  # the stored weight of one event
     clues: list[list[Clue]] = [[] for _ in order]
-    for field in engine.schema.fields[: engine.schema.kept] if len(order) > 1 else []:
+    for field in engine.schema.fields if len(order) > 1 else []:
         for channel in (field.number, field.text if field.summary() == "text" else field.category):
-            if channel is not None and channel.learned and field.summary() != "ignored":
+            if channel is not None and field.summary() != "ignored":
                 for clue in _clues(channel, order, weights, unit, count):
                     clues[clue[0]].append(clue)
     return {
@@ -95,8 +95,8 @@ def telling(engine: Engine, count: int) -> dict[str, list[dict[str, Any]]]:
 def _clues(
     channel: Channel, order: Any, weights: Floats, unit: float, count: int
 ) -> Iterator[Clue]:
-    table, name = channel.likelihoods[0].table.view(), shown_name(channel.name, channel.kind)
-    if channel.kind in ("gaussian", "number"):
+    table, name = channel.first.table.view(), shown_name(channel.name, channel.kind)
+    if channel.kind in ("gaussian", "number", "binned number"):
         yield from _of_curves(name, *table[0, :3][:, order])
         return
     counts = table[:, 0, order]
@@ -111,7 +111,7 @@ def _clues(
             continue
         for row in np.argsort(-gains, kind="stable")[: count if channel.is_bag else 2]:
             sign = "has" if channel.is_bag else "="
-            yield k, gains[row], name, f"{sign} {as_text(channel.token(row))}"
+            yield k, gains[row], name, f"{sign} {as_text(channel.vocabulary.token(row))}"
 
 
 def _of_curves(name: str, weights: Floats, means: Floats, squares: Floats) -> Iterator[Clue]:

@@ -2,80 +2,94 @@
 
 from __future__ import annotations
 
-import time
 from typing import Any
 
 import cython
-import msgspec
 import numpy as np
 from cython import Py_ssize_t as Int
-from cython import p_double
-from cython.cimports.libc.math import INFINITY, exp, pow
+from cython import p_double, p_void
+from cython.cimports.cpython.list import PyList_GET_ITEM
+from cython.cimports.libc.math import INFINITY, exp
 from cython.cimports.libc.string import memset
-from cython.cimports.onlinenb.core.counts import subtract
+from cython.cimports.onlinenb.core.event import CATEGORY, NUMBER, STRAY, Value
+from cython.cimports.onlinenb.core.field import Field
+from cython.cimports.onlinenb.core.likelihoods.counts import subtract
+from cython.cimports.onlinenb.core.likelihoods.likelihood import Likelihood
+from cython.cimports.onlinenb.core.lock import Lock
+from cython.cimports.onlinenb.core.sizes import HORIZONS
 
 from onlinenb.core.channel import Channel
 from onlinenb.core.classes import Classes
-from onlinenb.core.likelihood import Likelihood
+from onlinenb.core.event import Event
+from onlinenb.core.likelihoods.prior import Prior
 from onlinenb.core.merger import Merger, check_compatible
-from onlinenb.core.prior import Prior
-from onlinenb.core.reader import Reader
-from onlinenb.core.schema import Schema
+from onlinenb.core.reading.reader import Reader
+from onlinenb.core.schema import Recipe, Schema
 from onlinenb.core.settings import Settings
 from onlinenb.core.spelling import restored, storable
-from onlinenb.core.table import Table
+from onlinenb.core.state import EngineState, require
+from onlinenb.core.storage.table import Table
 
 
-class Engine:
-    """Read an event with `reader`, then `predict`, `learn` or `unlearn` it.
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def channel_for(event: Event, i: Int, fields: list[Field], value: cython.pointer[Value]) -> p_void:
+    """An entry's channel, or null, and its value. A bare pointer spares the reference counts."""
+    entry = event.entries + i
+    field = PyList_GET_ITEM(fields, entry.field)
+    channel = cython.cast(p_void, cython.cast(Field, field).number)
+    value.number = entry.number
+    if entry.role != NUMBER:
+        event.value(i, value)
+        channel = cython.cast(p_void, cython.cast(Field, field).text)
+        if entry.role == CATEGORY:
+            channel = cython.cast(p_void, cython.cast(Field, field).category)
+    return cython.NULL if entry.role == STRAY or channel == cython.cast(p_void, None) else channel
 
-    Whoever shares an engine between threads holds it with `with engine:`, or with `acquire` and
-    then clearing `busy`.
+
+class Engine(Lock):
+    """Scores, learns and unlearns `Event`s, which `reader` or another `Reader` makes.
+
+    Whoever shares an engine between threads holds it meanwhile: it is a `Lock`.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, recipe: Recipe) -> None:
         self.settings = settings
         self.classes = Classes(settings)
-        self.schema = Schema(self.classes)
+        self.schema = Schema(self.classes, recipe)
         self.reader = Reader(self.schema)
-        self.prior: Likelihood = Prior(self.classes)
+        self.prior = Prior(self.classes)
         self.columns: Any = None  # of the first array (its width) or frame (its names)
         self.results = Table(2, 1, 1)
+        self.scores: p_double = self.results.data  # by class number
+        self.proba: p_double = self.results.data + 1  # in the order of the sorted classes
         self.var_smoothing = settings.var_smoothing
-        self.busy = self.smoothed = False
+        self.smoothed = False
         self.empty = True
-        self.sharpness = 1.0  # what the summed scores are multiplied by
-        self.widen()
-
-    def acquire(self) -> None:
-        # Testing and setting the flag cannot be interrupted while we hold the GIL, and costs a
-        # twentieth of a lock. Another thread gets in only where we call back into Python.
-        while self.busy:
-            time.sleep(1e-5)
-        self.busy = True
-
-    def __enter__(self) -> None:
-        self.acquire()
-
-    def __exit__(self, *error: object) -> None:
-        self.busy = False
 
     def likelihoods(self) -> list[Likelihood]:
         return [self.prior, *[one for c in self.schema.channels() for one in c.likelihoods]]
 
-    def widen(self) -> None:
+    def widen(self, width: Int) -> None:
+        """There will be a new class, and this much room for classes."""
         likelihood: Likelihood
         for likelihood in self.likelihoods():
-            likelihood.widen()
-        self.results.widen(self.classes.width)
-        self.scores: p_double = self.results.data
-        self.proba: p_double = self.results.data + self.results.width
+            likelihood.widen(width)
+        self.results.widen(width)
+        self.scores, self.proba = self.results.data, self.results.data + self.results.width
 
     def class_of(self, label: Any) -> Int:
-        c = self.classes.find(label)
+        classes = self.classes
+        c = classes.find(label)
         if c < 0:
-            c = self.classes.add(label)
-            self.widen()
+            classes.check_room([label])
+            count = classes.count + 1
+            # Little waste, and few copies.
+            width = classes.width if count <= classes.width else count + count // 8
+            self.widen(width)
+            classes.widen(width)
+            c = classes.add(classes.spelled(label))
         return c
 
     def declare(self, labels: list[Any]) -> None:
@@ -95,73 +109,99 @@ class Engine:
 
     def resort(self) -> None:
         self.classes.sort()
-        self.empty = not self.classes.weights.view().any()
+        self.empty = not self.classes.present
         self.prior.changed()
 
-    def tick(self) -> None:
-        """An event passes, and all before it fade."""
-        classes = self.classes
-        classes.events += 1
-        for h in range(classes.horizons if classes.fading else 0):
-            classes.gain[h] *= classes.growth[h]
-            if classes.gain[h] > 1e60:
-                self.rescale(h, 1.0 / classes.gain[h])
-                classes.gain[h] = 1.0
+    def tick(self, c: Int) -> None:
+        """An event of this class passes, and those before it fade."""
+        clock = self.classes.clock
+        self.classes.events += 1
+        h: Int = clock.tick(c) if clock.fades else -1
+        if h >= 0:
+            self.rescale(
+                h, c if h else 0, c + 1 if h else self.classes.count, 1.0 / clock.gain_of(h, c)
+            )
+            clock.set_gain(h, c, 1.0)
 
-    def rescale(self, h: int, factor: float) -> None:
+    def rescale(self, h: Int, first: Int, end: Int, factor: float) -> None:
+        likelihood: Likelihood
         for likelihood in self.likelihoods():
-            likelihood.rescale(h, factor)
+            likelihood.rescale(h, first, end, factor)
 
-    def credit(self, c: Int, w: float) -> None:
+    def credit(self, c: Int, w: float, stored: p_double) -> None:
+        """Add weight to the class itself."""
         self.smoothed = False
+        self.prior.count_in(0, c, stored)
         self.classes.weights.data[c] += w
-        if self.classes.weights.data[c] == w:
+        if self.classes.weights.data[c] == w or self.empty:
             self.resort()
 
-    def learn(self, c: Int, w: float) -> None:
-        schema = self.schema
-        channel: Channel
-        stored = cython.declare(cython.double[3])
-        self.tick()
-        for h in range(3):
-            stored[h] = w * self.classes.gain[h]
-        schema.commit()
-        self.prior.learn(None, c, stored)  # type: ignore[arg-type]
-        for i in range(schema.size):
-            channel = schema.active[i]
-            channel.learn(c, stored)
-        self.credit(c, w)
-        schema.settle()
-        schema.stamp += 1
+    def learn(self, event: Event, c: Int, w: float) -> None:
+        stored = cython.declare(cython.double[HORIZONS])
+        self.schema.commit(event)
+        self.count(event, c, w, stored)
+        self.settle(event)
 
-    def holds(self, c: Int, w: float) -> bool:
-        """Whether the event could have been learned, with no fading."""
-        channel: Channel
+    def count(self, event: Event, c: Int, w: float, stored: p_double) -> None:
+        """Add a committed event to the statistics, and leave its weights in `stored`."""
+        value = cython.declare(Value)
+        fields = self.schema.fields
+        self.tick(c)
+        self.classes.clock.stored(c, w, 0.0, stored)
+        self.credit(c, w, stored)
+        for i in range(event.size):
+            channel = channel_for(event, i, fields, cython.address(value))
+            if channel and cython.cast(Channel, channel).second is None:
+                cython.cast(Channel, channel).first.learn(cython.address(value), c, stored)
+            elif channel:
+                cython.cast(Channel, channel).learn(cython.address(value), c, stored)
+
+    def settle(self, event: Event) -> None:
+        try:
+            self.schema.settle(event)
+        finally:
+            if self.schema.changes:
+                self.follow_schema()
+
+    def follow_schema(self) -> None:
+        """Deal with `schema.changes`."""
+        self.schema.changes.clear()
+
+    def lacks(self, event: Event, c: Int, w: float) -> Int:
+        """The first entry that cannot have been learned, with no fading; or -1."""
+        value = cython.declare(Value)
         likelihood: Likelihood
-        if self.classes.weights.data[c] < w * (1 - 1e-9):
-            return False
-        for channel in self.schema.active[: self.schema.size]:
-            for likelihood in channel.likelihoods:
-                if not likelihood.holds(channel, c, w):
-                    return False
-        return True
+        for i in range(event.size):
+            channel: Channel = self.schema.channel_of(event.entries + i)
+            event.value(i, cython.address(value))
+            if channel is None and (event.entries[i].scored or event.entries[i].role == NUMBER):
+                return i
+            for k in range(0 if channel is None else len(channel.likelihoods)):
+                likelihood = channel.likelihoods[k]
+                if not likelihood.holds(cython.address(value), c, w):
+                    return i
+        return -1
 
-    def unlearn(self, c: Int, w: float, age: float) -> None:
+    def unlearn(self, event: Event, c: Int, w: float, age: float) -> None:
         """Take back an event that `age` others have followed. What was pruned is passed over."""
-        classes = self.classes
-        channel: Channel
+        stored = cython.declare(cython.double[HORIZONS])
+        self.classes.clock.stored(c, w, age, stored)
+        self.discount(event, c, w, stored)
+
+    def discount(self, event: Event, c: Int, w: float, stored: p_double) -> None:
+        value = cython.declare(Value)
         likelihood: Likelihood
-        stored = cython.declare(cython.double[3])
-        for h in range(3):
-            stored[h] = w * classes.gain[h] * pow(classes.growth[h], -age)
-        self.prior.unlearn(None, c, stored)  # type: ignore[arg-type]
-        for i in range(self.schema.size):
-            channel = self.schema.active[i]
-            for likelihood in channel.likelihoods:
-                likelihood.unlearn(channel, c, stored)
-        classes.weights.data[c] = subtract(classes.weights.data[c], w)
+        weights = self.classes.weights.data
+        for i in range(event.size):
+            channel: Channel = self.schema.channel_of(event.entries + i)
+            event.value(i, cython.address(value))
+            for k in range(0 if channel is None else len(channel.likelihoods)):
+                likelihood = channel.likelihoods[k]
+                likelihood.unlearn(cython.address(value), c, stored)
+        self.prior.count_out(0, c, stored, 1.0)
+        weights[c] = subtract(weights[c], w)
         self.smoothed = False
-        if classes.weights.data[c] == 0:
+        if weights[c] == 0:
             self.resort()
 
     def smooth(self) -> None:
@@ -171,28 +211,45 @@ class Engine:
             self.classes.extra_variance = self.var_smoothing * largest
             self.smoothed = True
 
-    def score_prior(self, scores: p_double) -> None:
-        self.smooth()
-        self.prior.score(None, scores)  # type: ignore[arg-type]
-
     def log_prior(self) -> Any:
         """In the order of the sorted classes."""
-        scores = Table(1, 1, self.classes.width)
-        self.score_prior(scores.data)
-        return scores.view()[0, 0, self.classes.columns()]
+        self.smooth()
+        return self.prior.logs()
 
-    def score_channel(self, channel: Channel, scores: p_double) -> None:
-        channel.first.score(channel, scores)
-
-    def score(self) -> None:
-        """Fill `scores`, which goes by class number."""
-        channel: Channel
+    def score(self, event: Event) -> None:
+        """Fill `scores`. The engine is not `empty`."""
+        value = cython.declare(Value)
+        fields = self.schema.fields
         memset(self.scores, 0, 8 * self.classes.count)
-        self.score_prior(self.scores)
-        for i in range(self.schema.size):
-            channel = self.schema.active[i]
-            if channel.scored and channel.learned:
-                self.score_channel(channel, self.scores)
+        self.smooth()
+        self.prior.add_to(self.scores)
+        for i in range(event.size):
+            if event.entries[i].scored and event.entries[i].field >= 0:
+                channel = channel_for(event, i, fields, cython.address(value))
+                if channel:
+                    cython.cast(Channel, channel).first.score(cython.address(value), self.scores)
+
+    def ask(self, event: Event, labelled: bool) -> None:
+        """`score`, for the next event of a stream, whose label comes with it or may come later."""
+        self.score(event)
+
+    def score_bag(self, channel: Channel, value: cython.pointer[Value], scores: p_double) -> None:
+        """Add the evidence of a bag, or a part of one, to the event that was last scored."""
+        channel.first.score(value, scores)
+
+    def parts(self, event: Event) -> Any:
+        """A name and scores for all but the prior and the bags. Leaves the whole in `scores`."""
+        value = cython.declare(Value)
+        parts = []
+        self.score(event)
+        for i in range(event.size):
+            channel: Channel = self.schema.channel_of(event.entries + i)
+            if channel is not None and event.entries[i].scored and not channel.is_bag:
+                scores = Table(1, 1, self.classes.count)
+                event.value(i, cython.address(value))
+                channel.first.score(cython.address(value), scores.data)
+                parts.append((channel.name, scores))
+        return parts
 
     def best(self, scores: p_double) -> Int:
         """The winner's place among the sorted classes. A tie goes to the first."""
@@ -211,77 +268,76 @@ class Engine:
         top, total = scores[order[winner]], 0.0
         for k in range(visible):
             gap = scores[order[k]] - top
-            proba[k] = exp(gap) if gap > -745.0 else 0.0
+            proba[k] = 1.0 if k == winner else exp(gap) if -745.0 < gap <= 0 else 0.0
             total += proba[k]
-        if total == 0:  # every class has a fixed prior of zero, or a model file was forged
-            proba[winner] = total = 1.0
         for k in range(visible):
             proba[k] /= total
         return winner
 
-    def predict(self) -> Int:
-        """Fill `proba`, and give the winner's place, or -1 while nothing is learned."""
-        if self.empty:
-            return -1
-        self.score()
-        return self.normalise(self.scores, self.proba)
-
-    def interactions(self) -> list[tuple[str, Any]]:
-        """The scores that belong to no single feature, by name."""
-        return []
-
     def merge(self, other: Engine, counts_only: bool = False) -> None:
         """With `counts_only`, AdaptiveNB keeps its own weights and short memories."""
+        classes, theirs = self.classes, other.classes
         check_compatible(self.settings, other.settings)
-        labels = self.classes.match(other.classes)
-        self.classes.check_room(labels)
-        self.schema.check_room([field.name for field in other.schema.fields[: other.schema.kept]])
+        labels = classes.match(theirs)
+        classes.check_room(labels)
+        self.schema.check_room([field.name for field in other.schema.fields])
         if len(set(labels)) < len(labels):
             raise ValueError("cannot merge: two of the other's classes are one class here")
         columns = np.array([self.class_of(label) for label in labels], np.int64)
-        factors = np.array([self.classes.gain[h] / other.classes.gain[h] for h in range(3)])
-        share = other.classes.events / max(self.classes.events + other.classes.events, 1.0)
-        if counts_only:
-            factors[1:], share = 0.0, 0.0
-        merger = Merger(columns, factors, share, self.classes.width)
+        factors = np.zeros((classes.clock.horizons, classes.width))
+        for h in range(1 if counts_only else classes.clock.horizons):
+            for k in range(theirs.count):
+                c: Int = columns[k]
+                factors[h, c] = classes.clock.gain_of(h, c) / theirs.clock.gain_of(h, k)
+        share = 0.0 if counts_only else theirs.events / max(classes.events + theirs.events, 1.0)
+        merger = Merger(columns, factors, share, classes.width)
         self.prior.merge(other.prior, merger)
-        self.prior.blend(other.prior, merger, share)
-        self.schema.merge(other.schema, merger)
-        self.merge_interactions(other, merger)
-        self.classes.weights.view()[:] += merger.aligned(other.classes.weights.view())
-        self.classes.declared.update([columns[c].item() for c in other.classes.declared])
-        self.classes.events += other.classes.events
+        classes.weights.view()[:] += merger.aligned(theirs.weights.view())
+        classes.declared.update([columns[k].item() for k in theirs.declared])
+        classes.events += theirs.events
         self.columns = self.columns or other.columns
         self.smoothed = False
         self.resort()
+        try:
+            self.schema.merge(other.schema, merger)
+            self.merge_weights(other, merger, counts_only)
+            self.schema.bound()
+        finally:
+            self.follow_schema()
 
-    def merge_interactions(self, other: Engine, merger: Merger) -> None:
+    def merge_weights(self, other: Engine, merger: Merger, counts_only: bool) -> None:
         pass
 
-    def forget_counts(self, horizons: int = 1) -> None:
-        """Clear the longest horizons, so that they can be merged afresh from shards."""
-        self.schema.begin()
-        for h in range(min(horizons, self.classes.horizons)):
-            self.rescale(h, 0.0)
+    def forget_counts(self, recent_too: bool = False) -> None:
+        """Clear the endless horizon, so that it can be merged afresh from shards."""
+        for h in range(self.classes.clock.horizons if recent_too else 1):
+            self.rescale(h, 0, self.classes.count, 0.0)
         for field in self.schema.fields:
             field.forget_tallies()
         self.classes.weights.view()[:] = 0
         self.classes.events = 0.0
         self.resort()
 
-    def state(self) -> dict[str, Any]:
-        return {
-            "settings": msgspec.structs.asdict(self.settings),
-            "classes": self.classes.state(),
-            "prior": self.prior.state(),
-            "fields": self.schema.state(),
-            "columns": self.columns,
-        }
+    def freeze(self) -> None:
+        """The model is leaving its stream, so how it has fared there no longer counts."""
 
-    def restore(self, state: dict[str, Any]) -> None:
-        self.classes.restore(state["classes"])
-        self.widen()
-        self.prior.restore(state["prior"], 1)
-        self.schema.restore(state["fields"])
-        self.saw_columns(restored(state["columns"]))
+    def state(self) -> EngineState:
+        classes, prior, fields = self.classes.state(), self.prior.state(), self.schema.state()
+        return EngineState(self.settings, classes, prior, fields, self.columns)
+
+    def restore(self, state: EngineState) -> None:
+        """Only `restore_engine` calls this, on an engine that is new."""
+        self.classes.restore(state.classes)
+        self.widen(self.classes.width)
+        self.prior.restore(state.prior, 1)
+        self.schema.restore(state.fields)
+        self.saw_columns(restored(state.columns))
         self.resort()
+        counted = self.prior.totals.view().max() / self.classes.clock.gain
+        require(not self.empty or counted < 1e-6, "it has events, but no class has any weight")
+        self.restore_weights(state)
+        self.schema.bound()
+        self.follow_schema()
+
+    def restore_weights(self, state: EngineState) -> None:
+        pass

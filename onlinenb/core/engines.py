@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
-
-import msgspec
 
 from onlinenb.core.adaptive.engine import AdaptiveEngine
 from onlinenb.core.engine import Engine
+from onlinenb.core.likelihoods.kinds import textbook_likelihoods
+from onlinenb.core.schema import Recipe
 from onlinenb.core.settings import Settings
+from onlinenb.core.state import EngineState
 
 
 def new_engine(settings: Settings) -> Engine:
-    return AdaptiveEngine(settings) if settings.model == "adaptive" else Engine(settings)
+    if settings.model == "adaptive":
+        return AdaptiveEngine(settings)
+    return Engine(settings, Recipe(textbook_likelihoods))
 
 
-def restore_engine(state: dict[str, Any], settings: Settings | None = None) -> Engine:
-    engine = new_engine(settings or msgspec.convert(state["settings"], Settings))
+def restore_engine(state: EngineState, settings: Settings | None = None) -> Engine:
+    engine = new_engine(settings or state.settings)
     engine.restore(state)
     return engine
 

@@ -1,3 +1,4 @@
 from onlinenb.core.engine cimport Engine
+from onlinenb.core.event cimport Event
 
-cdef dict explain(Engine engine)
+cdef dict explain(Engine engine, Event event)

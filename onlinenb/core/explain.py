@@ -5,69 +5,77 @@ from __future__ import annotations
 from typing import Any
 
 import cython
+from cython import Py_ssize_t as Int
 from cython import p_double
+from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memset
 from cython.cimports.onlinenb.core.channel import Channel
-from cython.cimports.onlinenb.core.table import Table
+from cython.cimports.onlinenb.core.event import Value
+from cython.cimports.onlinenb.core.storage.table import Table
 
 from onlinenb.core.engine import Engine
+from onlinenb.core.event import Event
 from onlinenb.core.schema import bag_name
 
 
-def explain(engine: Engine) -> dict[Any, dict[Any, float]]:
-    """For the event that was read: part name to class to score."""
-    parts: dict[Any, dict[Any, float]] = {}
+def explain(engine: Engine, event: Event) -> dict[Any, dict[Any, float]]:
+    """Part name to class to score, as the engine last answered."""
     if engine.empty:
-        return parts
-    work = Table(2, 1, engine.classes.width)
-    scores, empty = work.data, work.data + work.width
-    engine.score_prior(scores)
-    add_part(parts, "prior", engine, scores)
-    channel: Channel
-    for channel in engine.schema.active[: engine.schema.size]:
-        if not (channel.scored and channel.learned):
-            continue
-        memset(scores, 0, 16 * work.width)
-        if channel.is_bag:
-            add_tokens(parts, channel, engine, scores, empty)
-        else:
-            engine.score_channel(channel, scores)
-            add_part(parts, channel.name, engine, scores)
-    for name, values in engine.interactions():
-        work.view()[0, 0] = values
-        add_part(parts, name, engine, scores)
-    return parts
+        return {}
+    scores: Table
+    parts: dict[Any, Any] = {"prior": None}
+    work = Table(3, 1, engine.classes.count)
+    for name, scores in engine.parts(event):
+        add_part(parts, name, engine, scores.data)
+    for i in range(event.size):
+        channel: Channel = engine.schema.channel_of(event.entries + i)
+        if channel is not None and channel.is_bag and event.entries[i].scored:
+            add_tokens(parts, engine, event, i, channel, work)
+    # The prior takes up the others' rounding, so that the parts add up exactly.
+    prior, classes = work.data, engine.classes
+    for c in range(classes.count):
+        prior[c] = engine.scores[c]
+    del parts["prior"]
+    for part in parts.values():
+        k: Int
+        for k, score in enumerate(part.values()):
+            prior[classes.order[k]] -= score if prior[classes.order[k]] > -INFINITY else 0.0
+    return {"prior": by_class(engine, prior), **parts}
 
 
 @cython.cfunc
 def add_tokens(
-    parts: dict[Any, Any], bag: Channel, engine: Engine, scores: p_double, empty: p_double
+    parts: dict[Any, Any], engine: Engine, event: Event, i: Int, bag: Channel, work: Table
 ) -> None:
     """A bag's score is that of an empty one plus a part for each token."""
+    value = cython.declare(Value)
+    scores, empty, count = work.data, work.data + work.width, engine.classes.count
     prefix = None if bag.name == bag_name(bag.kind) else f"{bag.name}: "
-    rows, counts, size = bag.rows, bag.counts, bag.size
-    try:
-        bag.size, bag.length = 0, size
-        engine.score_channel(bag, empty)
-        if any(empty[c] != 0 for c in range(engine.classes.count)):
-            add_part(parts, f"{prefix or ''}absent tokens", engine, empty)
-        for i in range(size):
-            bag.rows, bag.counts, bag.size = rows + i, counts + i, 1
-            for c in range(engine.classes.count):
-                scores[c] = -empty[c]
-            engine.score_channel(bag, scores)
-            token = bag.token(rows[i])
-            add_part(parts, token if prefix is None else f"{prefix}{token}", engine, scores)
-    finally:
-        bag.rows, bag.counts, bag.size, bag.length = rows, counts, size, 0.0
+    event.value(i, cython.address(value))
+    value.size = 0
+    memset(empty, 0, 8 * count)
+    engine.score_bag(bag, cython.address(value), empty)
+    if any([empty[c] != 0 for c in range(count)]):
+        add_part(parts, f"{prefix or ''}absent tokens", engine, empty)
+    value.size = 1
+    for _ in range(value.length):
+        for c in range(count):
+            scores[c] = -empty[c]
+        engine.score_bag(bag, cython.address(value), scores)
+        row: Int = value.rows[0]
+        token = bag.vocabulary.token(row) if row >= 0 else event.new_tokens.token(-1 - row)
+        add_part(parts, token if prefix is None else f"{prefix}{token}", engine, scores)
+        value.rows, value.counts = value.rows + 1, value.counts + 1
 
 
 @cython.cfunc
 def add_part(parts: dict[Any, Any], name: Any, engine: Engine, scores: p_double) -> None:
     while name in parts:  # such as the word "prior"
         name = repr(name) if isinstance(name, str) else str(name)
+    parts[name] = by_class(engine, scores)
+
+
+@cython.cfunc
+def by_class(engine: Engine, scores: p_double) -> dict[Any, float]:
     classes = engine.classes
-    parts[name] = {
-        classes.shown[k]: engine.sharpness * scores[classes.order[k]]
-        for k in range(classes.visible)
-    }
+    return {classes.shown[k]: scores[classes.order[k]] for k in range(classes.visible)}

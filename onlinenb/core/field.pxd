@@ -1,21 +1,27 @@
 cimport cython
 from onlinenb.core.channel cimport Channel
 from onlinenb.core.classes cimport Classes
+from onlinenb.core.event cimport Entry
 
 @cython.final
 cdef class Field:
     cdef readonly object name
     cdef readonly str kind
+    cdef readonly Py_ssize_t index
     cdef readonly Channel number, category, text
     cdef Classes classes
+    cdef object recipe
+    cdef list changes
+    cdef unsigned long long code
     cdef bint inferred, ignored, settled, wants_number, wants_category
     cdef double numbers, strings, words, high, rises, falls
-    cdef double read_number, read_words
+    cdef Py_ssize_t place
     cdef dict spellings, first_spellings
-    cdef Channel numbers_channel(self)
-    cdef Channel categories_channel(self)
-    cdef Channel text_channel(self)
+    cdef Channel channel(self, Py_ssize_t role)
+    cdef Channel opened(self, Py_ssize_t role, object kind)
+    cdef bint takes_numbers(self) noexcept
     cdef bint runs_past(self, double x) noexcept
-    cdef bint tally(self) except -1
+    cdef bint has_codes(self, str digits) except -1
+    cdef bint tally(self, Entry* entry) noexcept
     cdef bint looks_like_text(self) noexcept
-    cdef bint has_text(self) noexcept
+    cdef Py_ssize_t distinct(self) noexcept

@@ -6,18 +6,23 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t as Int
-from cython.cimports.libc.math import INFINITY, isnan
-from cython.cimports.onlinenb.core.tokeniser import tokenise
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.onlinenb.core.event import CATEGORY, NUMBER, TEXT, Entry, Event, Value
+from cython.cimports.onlinenb.core.reading.bag import Bag, commit_tokens
+from cython.cimports.onlinenb.core.reading.tokeniser import tokenise
+from cython.cimports.onlinenb.core.sizes import HORIZONS
+from cython.cimports.onlinenb.core.storage.vocabulary import stable_hash
 
 from onlinenb.core.channel import Channel
 from onlinenb.core.classes import Classes
-from onlinenb.core.likelihood import Likelihood
 from onlinenb.core.merger import Merger
 from onlinenb.core.settings import TEXT_KINDS
 from onlinenb.core.spelling import as_text
+from onlinenb.core.state import FieldState, require
 
 SETTLED_TEXT = cython.declare(Int, 256)  # distinct values after which text stays text
 ID_VALUES = cython.declare(Int, 4096)  # kept of a field whose values hardly ever repeat
+INFERRED_KINDS = ("number", "categorical", "text")  # by role
 
 
 class Field:
@@ -27,13 +32,18 @@ class Field:
     tokenised, which gives just what learning them as text from the start would have.
     """
 
-    def __init__(self, name: Any, kind: Any, classes: Classes) -> None:
-        self.name = name
-        self.kind = kind
-        self.classes = classes
+    def __init__(
+        self, name: Any, kind: Any, classes: Classes, recipe: Any, changes: list[Any]
+    ) -> None:
+        self.name, self.kind = name, kind
+        self.classes, self.recipe, self.changes = classes, recipe, changes
+        self.index = 0  # in the schema, or in the event that brought it
+        self.place = 0  # where the reader last put its entry
+        spelled: bytes = repr(name).encode(errors="replace")
+        self.code = stable_hash(spelled, len(spelled), 0)
         self.inferred = kind is None
         self.ignored = kind == "ignore"
-        self.settled = kind in (*TEXT_KINDS, "text")
+        self.settled = kind == "text" or kind in TEXT_KINDS
         self.wants_category = kind == "categorical"
         self.wants_number = not (
             self.inferred or self.ignored or self.settled or self.wants_category
@@ -43,40 +53,51 @@ class Field:
         self.text: Any = None
         self.numbers = self.strings = self.words = self.rises = self.falls = 0.0
         self.high = -INFINITY
-        self.read_number = self.read_words = 0.0  # of the event at hand; no words means a number
         self.spellings: Any = None
         self.first_spellings: Any = None
 
-    def numbers_channel(self) -> Channel:
-        if self.number is None:
-            inferred = "number" if self.classes.horizons > 1 else "gaussian"
-            self.number = Channel(self.name, self.kind or inferred, self.classes)
-        return self.number  # type: ignore[no-any-return]
+    def channel(self, role: Int) -> Any:
+        """None until a value has been learned in this role."""
+        if role == NUMBER:
+            return self.number
+        return self.category if role == CATEGORY else self.text if role == TEXT else None
 
-    def categories_channel(self) -> Channel:
-        if self.category is None:
-            self.category = Channel(self.name, "categorical", self.classes)
-        return self.category  # type: ignore[no-any-return]
+    def opened(self, role: Int, kind: Any) -> Any:
+        """The channel, a new one if need be: of this kind or, with None, of the usual one."""
+        channel = self.channel(role)
+        if channel is None:
+            kind = kind or self.kind or INFERRED_KINDS[role]
+            likelihoods = self.recipe.likelihoods(kind, self.classes)
+            channel = Channel(self.name, self.index, role, kind, likelihoods)
+            self.changes.append((channel, True))
+            if role == NUMBER:
+                self.number = channel
+            elif role == CATEGORY:
+                self.category = channel
+            else:
+                self.text = channel
+        return channel
 
-    def text_channel(self) -> Channel:
-        if self.text is None:
-            usual = "text" if self.classes.horizons > 1 else "multinomial"
-            kind = self.kind if self.kind in TEXT_KINDS else usual
-            self.text = Channel(self.name, kind, self.classes)
-        return self.text  # type: ignore[no-any-return]
-
-    def has_text(self) -> bool:
-        """Reading a list makes the channel, so that it exists says nothing."""
-        return self.text is not None and self.text.learned
+    def drop_categories(self) -> None:
+        if self.category is not None:
+            self.changes.append((self.category, False))
+            self.category = None
 
     def channels(self) -> list[Channel]:
         return [c for c in (self.number, self.category, self.text) if c is not None]
 
+    def distinct(self) -> Int:
+        return 0 if self.category is None else self.category.vocabulary.size
+
+    def takes_numbers(self) -> bool:
+        """Or else a number is a code among other codes."""
+        return self.wants_number or (self.inferred and self.numbers + 1 >= self.strings)
+
     def runs_past(self, x: float) -> bool:
         """Whether `x` is the next reading of a counter or clock, of which the past says nothing."""
-        has_ties = self.numbers > self.rises + self.falls
-        is_next = x > self.high or (x == self.high and has_ties)
-        return is_next and self.rises >= 30 and self.rises > 4 * self.falls
+        if self.rises < 30 or self.rises <= 4 * self.falls:
+            return False
+        return x > self.high or (x == self.high and self.numbers > self.rises + self.falls)
 
     def has_codes(self, digits: str) -> bool:
         """Whether a string of digits is a code: it has a leading zero, or stands among words."""
@@ -84,100 +105,95 @@ class Field:
             return True
         return len(digits) > 1 and digits[0] == "0"
 
-    def tally(self) -> bool:
-        """Count the value that was just learned. True if the channels need a `review`."""
-        if self.read_words == 0:
+    def tally(self, entry: cython.pointer[Entry]) -> bool:
+        """Count a value that was just learned. True if the channels need a `review`."""
+        if not self.inferred:
+            return False
+        if entry.role == NUMBER:
             self.numbers += 1
-            if not isnan(self.read_number):
-                self.rises += self.read_number > self.high
-                self.falls += self.read_number < self.high
-                self.high = max(self.high, self.read_number)
+            self.rises += entry.number > self.high
+            self.falls += entry.number < self.high
+            self.high = max(self.high, entry.number)
+            return False
+        words: float = entry.number
+        self.numbers += words == 0
+        if not words > 0:
             return False
         self.strings += 1
-        self.words += self.read_words
+        self.words += words
         if self.settled:
             return False
-        if self.read_words == INFINITY or self.looks_like_text() != self.has_text():
+        if words == INFINITY or self.looks_like_text() != (self.text is not None):
             return True
-        limit = SETTLED_TEXT if self.has_text() else ID_VALUES
-        return self.category is not None and self.category.known == limit
+        return self.distinct() == (SETTLED_TEXT if self.text is not None else ID_VALUES)
 
     def looks_like_text(self) -> bool:
         """Sentences, or short phrases that seldom repeat."""
         if self.settled or self.words >= 2.75 * self.strings > 0:
             return True
-        distinct = 0 if self.category is None else self.category.known
-        return self.words >= 1.5 * self.strings and 2 * distinct > self.strings
+        return self.words >= 1.5 * self.strings and 2 * self.distinct() > self.strings
 
     def review(self) -> None:
-        if not self.looks_like_text():
-            self.text = None
-            if self.category is not None and self.category.known == ID_VALUES:
-                repeated = self.category.frequencies() > 1.5 * self.typical_weight()
-                if repeated.mean() < 0.01:
-                    self.category.keep(repeated)
-            return
-        if self.words == INFINITY:  # a list of tokens, which the text channel has learned already
+        is_list = self.words == INFINITY  # of tokens, which the text channel has learned already
+        if is_list:
             self.words, self.settled = 0.0, True
-        if self.category is not None:
-            if not self.has_text() or self.settled:
-                self.learn_as_text(self.category, None)
-            self.settled = self.settled or self.category.known >= SETTLED_TEXT
+        if not self.looks_like_text():
+            if self.text is not None:
+                self.changes.append((self.text, False))
+                self.text = None
+            if self.distinct() == ID_VALUES:
+                repeated = self.repeated()
+                if repeated.mean() < 0.01:
+                    self.category.keep(repeated, self.changes)
+            return
+        if self.category is not None and (self.text is None or is_list):
+            self.learn_as_text(self.category, None)
+        self.settled = self.settled or self.distinct() >= SETTLED_TEXT
         if self.settled:
-            self.category = None
+            self.drop_categories()
 
-    def typical_weight(self) -> float:
-        """Of one event, as stored."""
+    def repeated(self) -> Any:
+        """Which categories weigh more than one event typically does."""
         weight: float = self.classes.weights.view().sum()
-        return self.classes.gain[0] * weight / self.classes.events
+        typical = self.classes.clock.gain * weight / max(self.classes.events, 1.0)
+        return self.category.frequencies() > 1.5 * typical
 
     def learn_as_text(self, categories: Channel, merger: Merger | None) -> None:
-        text = self.text_channel()
-        categories.clear()
-        counts = categories.likelihoods[0].table.view()
-        if merger is not None:
-            counts = merger.counts(counts)
-        w = cython.declare(cython.double[3])
-        for row in range(categories.known):
-            for c in counts[row, 0].nonzero()[0]:
-                for h in range(self.classes.horizons):
-                    w[h] = counts[row, h, c]
-                text.clear()
-                tokenise(as_text(categories.token(row)), text)
-                for i in range(text.size if text.presence else 0):
-                    text.counts[i] = 1.0
-                text.commit()
-                if not text.learned and self.classes.horizons > 1:
-                    likelihood: Likelihood
-                    for likelihood in text.likelihoods:
-                        likelihood.start_trusting(1.0)
-                text.learn(c, w)
+        text: Channel = self.opened(TEXT, None)
+        event: Event = Event()
+        bag: Bag = Bag(event)
+        value = cython.declare(Value)
+        w = cython.declare(cython.double[HORIZONS])
+        for row, c, weights in categories.first.cells(merger):
+            for h in range(self.classes.clock.horizons):
+                w[h] = weights[h]
+            event.clear()
+            bag.open(event.add(self.index, TEXT, 0.0), text.vocabulary, self.recipe.most_tokens)
+            tokenise(as_text(categories.vocabulary.token(row)), bag)
+            commit_tokens(event, event.entries, text.vocabulary)
+            event.value(0, cython.address(value))
+            text.learn(cython.address(value), c, w)
 
     def merge(self, other: Field, merger: Merger) -> None:
-        if other.number is not None and other.number.learned:
-            self.numbers_channel().merge(other.number, merger)
-        if other.text is not None and other.text.learned:
-            if not self.has_text() and self.category is not None:
+        if other.number is not None:
+            self.opened(NUMBER, other.number.kind).merge(other.number, merger)
+        if other.text is not None:
+            if self.text is None and self.category is not None:
                 self.learn_as_text(self.category, None)
-            self.text_channel().merge(other.text, merger)
-        elif self.has_text() and other.category is not None:
+            self.opened(TEXT, None).merge(other.text, merger)
+        elif self.text is not None and other.category is not None:
             self.learn_as_text(other.category, merger)
+        if not (self.settled or other.settled) and other.category is not None:
+            self.opened(CATEGORY, None).merge(other.category, merger)
         self.settled = self.settled or other.settled
-        if self.settled:
-            self.category = None
-        elif other.category is not None and other.category.learned:
-            self.categories_channel().merge(other.category, merger)
-        tallies = [a + b for a, b in zip(self.tallies(), other.tallies(), strict=True)]
-        self.numbers, self.strings, self.words, self.rises, self.falls = tallies
-        self.high = max(self.high, other.high)
-        if self.inferred:
+        self.numbers, self.strings = self.numbers + other.numbers, self.strings + other.strings
+        self.rises, self.falls = self.rises + other.rises, self.falls + other.falls
+        self.words, self.high = self.words + other.words, max(self.high, other.high)
+        if self.inferred and self.strings:
             self.review()
 
     def forget_tallies(self) -> None:
         self.numbers = self.strings = self.words = self.rises = self.falls = 0.0
-
-    def tallies(self) -> list[float]:
-        return [self.numbers, self.strings, self.words, self.rises, self.falls]
 
     def summary(self) -> str:
         """numeric, categorical, text or ignored."""
@@ -185,36 +201,43 @@ class Field:
             return "ignored"
         if self.wants_number or (self.inferred and self.numbers >= self.strings):
             return "numeric"
-        if self.has_text() or self.settled:
+        if self.text is not None or self.settled:
             return "text"
-        distinct = 0 if self.category is None else self.category.known
+        distinct = self.distinct()
         never_repeats = 50 <= self.strings <= distinct or distinct < ID_VALUES <= self.strings
-        if self.inferred and never_repeats and self.category is not None:
-            repeats = self.category.frequencies() > 1.5 * self.typical_weight()
-            if not repeats.any():
-                return "ignored"
+        if self.inferred and never_repeats and self.category and not self.repeated().any():
+            return "ignored"
         return "categorical"
 
-    def state(self) -> list[Any]:
-        channels = [
-            channel.state() if channel is not None and channel.learned else None
-            for channel in (self.number, self.category, self.text)
-        ]
-        return [self.name, self.tallies(), self.high, self.settled, channels]
+    def state(self) -> FieldState:
+        number = None if self.number is None else self.number.state()
+        category = None if self.category is None else self.category.state()
+        text = None if self.text is None else self.text.state()
+        return FieldState(
+            self.name,
+            self.numbers,
+            self.strings,
+            min(self.words, 1e300),
+            self.rises,
+            self.falls,
+            None if self.high == -INFINITY else self.high,
+            self.settled,
+            (number, category, text),
+        )
 
-    def restore(self, state: list[Any]) -> None:
-        self.numbers, self.strings, self.words, self.rises, self.falls = state[1]
-        self.high, self.settled = state[2], state[3]
-        number, category, text = state[4]
-        if not self.inferred and (
-            (number and not self.wants_number)
-            or (category and not self.wants_category)
-            or (text and self.kind not in (*TEXT_KINDS, "text"))
-        ):
-            raise ValueError(f"feature {self.name!r} was learned as another kind")
-        if number:
-            self.numbers_channel().restore(number)
-        if category:
-            self.categories_channel().restore(category)
-        if text:
-            self.text_channel().restore(text)
+    def restore(self, state: FieldState) -> None:
+        self.numbers, self.strings, self.words = state.numbers, state.strings, state.words
+        self.rises, self.falls = state.rises, state.falls
+        self.high = -INFINITY if state.high is None else state.high
+        allowed = (self.wants_number, self.wants_category, self.settled)
+        self.settled = state.settled if self.inferred else self.settled
+        for role in (NUMBER, CATEGORY, TEXT):
+            if (saved := state.channels[role]) is not None:
+                kinds = [INFERRED_KINDS[role], *["binned number"] * (role == NUMBER)]
+                fits = (
+                    saved.kind in kinds
+                    if self.inferred
+                    else saved.kind == self.kind and allowed[role]
+                )
+                require(fits, "a feature was learned as another kind")
+                self.opened(role, saved.kind).restore(saved)

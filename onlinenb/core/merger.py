@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,14 @@ class Merger:
     columns: NDArray[np.int64]
     """For each of the other's classes, its number here."""
     factors: NDArray[np.float64]
-    """For each horizon, what turns the other's stored weights into ours. Zero leaves it out."""
+    """Horizons × our classes: what turns the other's stored weights into ours."""
     share: float
     """The other's part in the average of AdaptiveNB's learned weights."""
     width: int
     rows: Any = None
-    """For each row of the other's vocabulary, its row here."""
+    """For each row of the vocabulary being merged, its row here."""
+    channels: dict[Any, tuple[Any, Any]] = field(default_factory=dict)
+    """For each of the other's channels that has been merged: ours, and its `rows`."""
 
     def aligned(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """A copy of one of the other's tables, with its classes in our columns."""
@@ -32,7 +34,7 @@ class Merger:
     def counts(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """The same for a table of rows × horizons × classes, on our clock."""
         result = self.aligned(values)
-        result *= self.factors[: values.shape[1], None]
+        result *= self.factors[: values.shape[1]]
         return result
 
 

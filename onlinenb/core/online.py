@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import cython
+from cython import Py_ssize_t as Int
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.onlinenb.core.engine import Engine
+from cython.cimports.onlinenb.core.event import Event
 from cython.cimports.onlinenb.core.explain import explain
 
 from onlinenb.core.limits import MAX_WEIGHT
@@ -47,9 +49,9 @@ class Online:
         weight = checked_weight(w)
         engine = self._held()
         try:
-            engine.reader.read(x, True)
+            event = engine.reader.read(x, True)
             if weight > 0:
-                engine.learn(engine.class_of(y), weight)
+                engine.learn(event, engine.class_of(y), weight)
             else:
                 engine.classes.find(y)
         finally:
@@ -59,9 +61,11 @@ class Online:
         """Each class's probability, or {} while nothing is learned."""
         engine = self._held()
         try:
-            engine.reader.read(x, False)
-            if engine.predict() < 0:
+            event = engine.reader.read(x, False)
+            if engine.empty:
                 return {}
+            engine.ask(event, False)
+            engine.normalise(engine.scores, engine.proba)
             shown = engine.classes.shown
             return {shown[k]: engine.proba[k] for k in range(len(shown))}
         finally:
@@ -71,9 +75,11 @@ class Online:
         """The likeliest class, or None while nothing is learned."""
         engine = self._held()
         try:
-            engine.reader.read(x, False)
-            winner = engine.predict()
-            return None if winner < 0 else engine.classes.shown[winner]
+            event = engine.reader.read(x, False)
+            if engine.empty:
+                return None
+            engine.ask(event, False)
+            return engine.classes.shown[engine.best(engine.scores)]
         finally:
             engine.busy = False
 
@@ -84,8 +90,10 @@ class Online:
         """
         engine = self._held()
         try:
-            engine.reader.read(x, False)
-            return explain(engine)
+            event = engine.reader.read(x, False)
+            if not engine.empty:
+                engine.ask(event, False)
+            return explain(engine, event)
         finally:
             engine.busy = False
 
@@ -93,31 +101,30 @@ class Online:
         """Take back `learn_one(x, y, w)`.
 
         Refused where a count would go negative, and on a model with a `half_life`. AdaptiveNB takes
-        back its never-fading counts; its short memories and learned weights move on by themselves.
+        back its counts and stops rehearsing the event; its learned weights move on by themselves.
         """
         weight = checked_weight(w)
         engine = self._held()
         try:
             if engine.settings.half_life is not None:
                 raise ValueError("a model with a half_life cannot unlearn: the event's age is lost")
-            engine.reader.read(x, True)
+            event = engine.reader.read(x, True)
             c = engine.classes.find(y)
             if weight > 0:
-                if c < 0 or not engine.holds(c, weight):
-                    raise ValueError(unlearned_message(engine, c, y, weight))
-                engine.unlearn(c, weight, INFINITY)
+                check_learned(engine, event, c, y, weight)
+                engine.unlearn(event, c, weight, INFINITY)
         finally:
             engine.busy = False
 
 
 @cython.cfunc
-def unlearned_message(engine: Engine, c: cython.Py_ssize_t, y: Any, weight: float) -> str:
+def check_learned(engine: Engine, event: Event, c: Int, y: Any, weight: float) -> None:
     culprit = ""
-    schema = engine.schema
-    for size in range(1, schema.size + 1 if c >= 0 else 0):
-        schema.size = size
-        if not engine.holds(c, weight):
-            culprit = f" for feature {schema.active[size - 1].name!r}"
-            break
-    schema.begin()
-    return f"cannot unlearn what was not learned as {y!r}: a count would go negative{culprit}"
+    if c >= 0 and engine.classes.weights.data[c] >= weight * (1 - 1e-9):
+        i = engine.lacks(event, c, weight)
+        if i < 0:
+            return
+        culprit = f" for feature {engine.schema.field_of(event, event.entries + i).name!r}"
+    raise ValueError(
+        f"cannot unlearn what was not learned as {y!r}: a count would go negative{culprit}"
+    )

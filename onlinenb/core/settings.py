@@ -63,12 +63,8 @@ class Settings(msgspec.Struct, frozen=True):
         return self.model not in KINDS
 
     @property
-    def fades(self) -> bool:
-        return min(self.half_lives) < math.inf
-
-    @property
     def half_lives(self) -> tuple[float, ...]:
-        """Statistics are kept once for each of these horizons."""
+        """Statistics are kept once for each of these horizons. See `Clock`."""
         if self.model == "adaptive":
-            return (math.inf, 500.0, 20.0)
+            return (math.inf, 125.0, 5.0)
         return (self.half_life or math.inf,)

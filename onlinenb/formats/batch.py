@@ -9,6 +9,9 @@ from typing import Any
 
 import msgspec
 
+from onlinenb.core.limits import MAX_DEPTH
+
+TOO_DEEP = f"objects are nested more than {MAX_DEPTH} deep"
 MAX_RECORD = 8 << 20
 """Bytes in a line of JSON, or characters in a row of a table."""
 
@@ -47,7 +50,7 @@ class Notice(msgspec.Struct, frozen=True):
 
 
 class Batch(msgspec.Struct):
-    """Records in order. Each is JSON as bytes, a dict, a table's `Row`, or a `Reject`.
+    """Records in order. Each is for the consumer's `Decoder`, or a table's `Row`, or a `Reject`.
 
     An empty batch lets the loop attend to the clock while input is idle.
     """

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from onlinenb.formats.batch import Batch, InputError
-from onlinenb.formats.lines import CHUNK, json_lines
+from onlinenb.formats.json.lines import CHUNK, json_lines
 
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook or a zip archive",

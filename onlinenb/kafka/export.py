@@ -9,7 +9,7 @@ from onlinenb.core.engine import Engine
 from onlinenb.kafka.client import Cluster
 from onlinenb.kafka.shard import restore
 from onlinenb.kafka.state import Blobs, StateTopic, TornError
-from onlinenb.stream.checkpoint import StateError
+from onlinenb.stream.durability.checkpoint import StateError
 
 TRIES = 20  # a live worker may write a snapshot while we read
 
@@ -41,7 +41,7 @@ def _shard_model(number: int, state: StateTopic, models: Blobs) -> Engine:
         while True:
             own.catch_up(lambda: None)
             try:
-                return restore(number, models, own, lambda: None, False).consumer.engine  # type: ignore[no-any-return]
+                return restore(number, models, own, lambda: None, False).consumer.engine
             except TornError:
                 if not (tries := tries - 1):
                     raise

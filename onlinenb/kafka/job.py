@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from onlinenb.kafka.client import Cluster
 from onlinenb.kafka.state import StateTopic, topic_prefix
-from onlinenb.stream.checkpoint import StateError
+from onlinenb.stream.durability.checkpoint import StateError
 
 
 @dataclass

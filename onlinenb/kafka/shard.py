@@ -10,11 +10,12 @@ from typing import Any
 import msgspec
 
 from onlinenb.core.engines import restore_engine
+from onlinenb.core.state import Count
 from onlinenb.formats.batch import Batch, Reject
 from onlinenb.kafka.client import OffsetsLost, Reader, Record, Writer
-from onlinenb.kafka.state import Blobs, StateTopic
-from onlinenb.stream.checkpoint import Pace, restored
+from onlinenb.kafka.state import Blobs, StateTopic, StoredConsumer, StoredModel
 from onlinenb.stream.consumer import Consumer
+from onlinenb.stream.durability.checkpoint import SnapshotSchedule
 
 REPLAY_SECONDS = 3.0
 SHARE_SECONDS = 5.0
@@ -24,9 +25,9 @@ class Position(msgspec.Struct):
     """How far a shard has answered, and which snapshot that follows."""
 
     topic: str
-    offset: int
-    generation: int
-    founded: int
+    offset: Count
+    generation: Count
+    founded: Count
     """How many partitions the input had when the group began."""
 
 
@@ -35,7 +36,7 @@ class Shard:
         self, number: int, consumer: Consumer, position: Position, chunks: dict[str, int]
     ) -> None:
         self.number, self.consumer, self.position, self.chunks = number, consumer, position, chunks
-        self.pace = Pace(REPLAY_SECONDS, SHARE_SECONDS)
+        self.schedule = SnapshotSchedule(REPLAY_SECONDS, SHARE_SECONDS)
 
     def write(self, topic: StateTopic, writer: Writer, name: str, content: Any) -> None:
         had, generation = self.chunks.pop(name, 0), self.position.generation
@@ -47,15 +48,14 @@ class Shard:
 
     def write_snapshot(self, topic: StateTopic, writer: Writer) -> None:
         self.position.generation += 1
-        model = {"model": self.consumer.engine.state(), "founded": self.position.founded}
+        model = StoredModel(self.consumer.engine.state(), self.position.founded)
         self.write(topic, writer, "model", model)
         self.write(
-            topic,
-            writer,
-            "stream",
-            {"stream": self.consumer.state(), "offset": self.position.offset},
+            topic, writer, "stream", StoredConsumer(self.consumer.state(), self.position.offset)
         )
-        segments = {f"events-{n}": segment for n, segment in self.consumer.memory.sealed().items()}
+        segments = {
+            f"events-{n}": segment for n, segment in self.consumer.joiner.log.sealed().items()
+        }
         for name in sorted(segments.keys() - self.chunks.keys()):
             self.write(topic, writer, name, segments[name].data)
         for name in [name for name in self.chunks if name.startswith("events-")]:
@@ -78,8 +78,8 @@ def batch_of(partition: int, records: list[Record]) -> Batch:
 
 
 def read_position(number: int, own: Blobs) -> Position:
-    with own.opened(number, "position") as content:
-        return msgspec.convert(content, Position)
+    with own.opened(number, "position", Position) as position:
+        return position
 
 
 def restore(
@@ -89,13 +89,13 @@ def restore(
     position = read_position(number, own)
 
     def load_segment(segment: int) -> bytes:
-        with own.opened(number, f"events-{segment}") as content:
-            return bytes(content)
+        with own.opened(number, f"events-{segment}", bytes) as content:
+            return content
 
-    with models.opened(number, "model", position.generation) as content:
-        engine = restore_engine(content["model"])
-    with own.opened(number, "stream", position.generation) as content:
-        consumer, start = restored(engine, content["stream"], load_segment), int(content["offset"])
+    with models.opened(number, "model", StoredModel, position.generation) as content:
+        engine = restore_engine(content.model)
+    with own.opened(number, "stream", StoredConsumer, position.generation) as stored:
+        consumer, start = Consumer.restored(engine, stored.stream, load_segment), stored.offset
     shard = Shard(number, consumer, position, models.counts(number) | own.counts(number))
     if start < position.offset:
         began, cluster = time.perf_counter(), own.topic.cluster
@@ -108,7 +108,7 @@ def restore(
                 answered = [record for record in records if record.offset < position.offset]
                 # With several shards, answers came from a view that is gone.
                 consumer.replay(batch_of(number, answered), not consumer.options.dialect.keyed)
-        shard.pace.worked(began)
+        shard.schedule.worked(began)
     return shard
 
 

@@ -14,9 +14,11 @@ from typing import Any
 import msgspec
 import zstandard
 
+from onlinenb.core.state import Count, EngineState
 from onlinenb.kafka.client import Cluster, OffsetsLost, Reader, Record, Writer
-from onlinenb.models.files import DamagedError, seal, unsealed
-from onlinenb.stream.checkpoint import StateError
+from onlinenb.storage.envelope import Content, DamagedError, seal, unsealed
+from onlinenb.stream.durability.checkpoint import StateError
+from onlinenb.stream.state import ConsumerState
 
 CHUNK = 512 << 10
 MOST_PARTITIONS = 17
@@ -33,6 +35,16 @@ class Chunk(msgspec.Struct, array_like=True):
     generation: int
     count: int
     data: bytes
+
+
+class StoredModel(msgspec.Struct):
+    model: EngineState
+    founded: Count
+
+
+class StoredConsumer(msgspec.Struct):
+    stream: ConsumerState
+    offset: Count
 
 
 class TornError(DamagedError):
@@ -128,7 +140,9 @@ class Blobs:
         }
 
     @contextlib.contextmanager
-    def opened(self, shard: int, name: str, generation: int | None = None) -> Iterator[Any]:
+    def opened(
+        self, shard: int, name: str, kind: type[Content], generation: int | None = None
+    ) -> Iterator[Content]:
         where = f"the {name} of shard {shard} in the topic {self.topic.name!r}"
         values = self.chunks.get((shard, name), {})
         try:
@@ -142,7 +156,7 @@ class Blobs:
             raise TornError(f"{where} is missing or incomplete") from None
         except (ValueError, zstandard.ZstdError) as error:
             raise DamagedError(f"{where} is damaged: {error}") from None
-        with unsealed(blob, where) as content:
+        with unsealed(blob, where, kind) as content:
             yield content
 
 

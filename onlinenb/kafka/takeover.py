@@ -14,9 +14,9 @@ from onlinenb.kafka.client import Interrupted, Member
 from onlinenb.kafka.client.writing import NOTE
 from onlinenb.kafka.job import Job, Topics
 from onlinenb.kafka.shard import Position, Shard, check_held, read_position, restore
-from onlinenb.kafka.state import Blobs, TornError
-from onlinenb.stream.checkpoint import Origin, StateError
+from onlinenb.kafka.state import Blobs, StoredModel, TornError
 from onlinenb.stream.consumer import Consumer
+from onlinenb.stream.durability.checkpoint import InitialModel, StateError
 from onlinenb.stream.outcome import Options
 
 SEGMENT_BYTES = 128 << 10  # the open segment is in every snapshot
@@ -26,7 +26,7 @@ SEGMENT_BYTES = 128 << 10  # the open segment is in every snapshot
 class Takeover:
     job: Job
     topics: Topics
-    origin: Origin
+    initial: InitialModel
     options: Options
     member: Member
     models: Blobs
@@ -41,7 +41,7 @@ class Takeover:
         committed = {number: self.member.committed(number, self.check) for number in assigned}
         self.models.catch_up(self.check)
         if (0, "model") not in self.models.chunks:
-            self.first = self.origin.engine()
+            self.first = self.initial.engine()
         shards: dict[int, Shard] = {}
         for partition in sorted({state.partition_of(number, "position") for number in assigned}):
             numbers = [n for n in assigned if state.partition_of(n, "position") == partition]
@@ -62,7 +62,7 @@ class Takeover:
 
     def adopt(self, shard: Shard) -> None:
         job, position, total = self.job, shard.position, self.topics.shards
-        self.origin.check(shard.consumer.engine.settings, f"the model of the group {job.group!r}")
+        self.initial.check(shard.consumer.engine.settings, f"the model of the group {job.group!r}")
         if position.topic != job.topic:
             raise StateError(
                 f"the group {job.group!r} has its state from the topic {position.topic!r}, not "
@@ -87,15 +87,18 @@ class Takeover:
 
     def new_shard(self, number: int, committed: tuple[int, str] | None) -> Shard:
         job, founded = self.job, self.topics.shards
-        engine = self.origin.engine() if self.first else None
+        engine = restore_engine(self.first.state()) if self.first else None
         for stored, name in sorted(self.models.chunks):
-            with contextlib.suppress(TornError), self.models.opened(stored, name) as content:
-                founded, engine = content["founded"], engine or restore_engine(content["model"])
+            with (
+                contextlib.suppress(TornError),
+                self.models.opened(stored, name, StoredModel) as content,
+            ):
+                founded, engine = content.founded, engine or restore_engine(content.model)
                 break
         if engine is None:
             raise Interrupted("the group's model is still being written")
         if number > 0:  # the first model counts once, but every shard starts from its weights
-            engine.forget_counts(horizons=3)
+            engine.forget_counts(recent_too=True)
         held = self.topics.state.cluster.span(job.topic, number)
         offset = held.stop if job.start == "latest" and number < founded else held.start
         if committed and not job.start:

@@ -8,7 +8,7 @@ import time
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import new_engine, restore_engine
 from onlinenb.core.limits import LimitError
-from onlinenb.kafka.state import Blobs, TornError
+from onlinenb.kafka.state import Blobs, StoredModel, TornError
 
 FOLLOW_SECONDS = 0.25
 
@@ -36,8 +36,11 @@ class View:
         loaded = False
         for shard, name in sorted(self.models.changed):
             if name == "model" and shard not in self.own:
-                with contextlib.suppress(TornError), self.models.opened(shard, name) as content:
-                    self.others[shard], loaded = restore_engine(content["model"]), True
+                with (
+                    contextlib.suppress(TornError),
+                    self.models.opened(shard, name, StoredModel) as content,
+                ):
+                    self.others[shard], loaded = restore_engine(content.model), True
         self.models.changed = set()
         return loaded
 

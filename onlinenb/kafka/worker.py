@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from onlinenb.formats.batch import Batch, InputError, Reject
-from onlinenb.kafka.client import Cluster, Interrupted, Member, OffsetsLost, Succession
+from onlinenb.kafka.client import Cluster, Interrupted, Member, OffsetsLost, TransactionalWriters
 from onlinenb.kafka.job import Job, Topics
 from onlinenb.kafka.shard import Shard, batch_of
 from onlinenb.kafka.state import Blobs
 from onlinenb.kafka.takeover import Takeover
 from onlinenb.kafka.view import View
-from onlinenb.stream.checkpoint import Origin, gauges_of
+from onlinenb.stream.durability.checkpoint import InitialModel, gauges_of
 from onlinenb.stream.loop import Sink, consume
 from onlinenb.stream.outcome import Options, Outcome
 from onlinenb.stream.scorecard import Scorecard
@@ -36,14 +36,14 @@ class Worker:
         self,
         cluster: Cluster,
         job: Job,
-        origin: Origin,
+        initial: InitialModel,
         options: Options,
         scorecard: Scorecard,
         warn: Callable[[str], None],
     ) -> None:
-        self.cluster, self.job, self.origin, self.options = cluster, job, origin, options
+        self.cluster, self.job, self.initial, self.options = cluster, job, initial, options
         self.scorecard, self.warn = scorecard, warn
-        self.writers = Succession(cluster, job.group)
+        self.writers = TransactionalWriters(cluster, job.group)
         self.topics = Topics(cluster, job)  # here, so that a mistake is not taken for an outage
         self.shards: dict[int, Shard] = {}
         self.view: View | None = None
@@ -118,7 +118,7 @@ class Worker:
         takeover = Takeover(
             self.job,
             self.topics,
-            self.origin,
+            self.initial,
             self.options,
             self.member,
             self.models,
@@ -154,7 +154,7 @@ class Worker:
                 offset = batch.places[outcome.done]
                 self.round.clear()
             self.shards[batch.shard].position.offset = offset
-            self.shards[batch.shard].pace.worked(outcome.began)
+            self.shards[batch.shard].schedule.worked(outcome.began)
             self.moved.add(batch.shard)
 
     def send(self, outcome: Outcome) -> None:
@@ -180,19 +180,19 @@ class Worker:
             self.writer.commit(self.member, {n: self.shards[n].position.offset for n in self.moved})
             self.moved = set()
         deadline = time.monotonic() + ROUND_SECONDS
-        for shard in sorted(self.shards.values(), key=lambda shard: shard.pace.taken):
-            if self.member.assigned and shard.pace.is_due() and time.monotonic() < deadline:
+        for shard in sorted(self.shards.values(), key=lambda shard: shard.schedule.taken):
+            if self.member.assigned and shard.schedule.is_due() and time.monotonic() < deadline:
                 self.snapshot(shard)
 
     def snapshot(self, shard: Shard) -> None:
         began = time.perf_counter()
         shard.write_snapshot(self.topics.state, self.writer)
         self.writer.commit(self.member, {shard.number: shard.position.offset})
-        shard.pace.took(began, len(self.shards))
+        shard.schedule.took(began, len(self.shards))
 
     def snapshot_changed(self) -> None:
         for shard in self.shards.values() if self.member.assigned else []:
-            if shard.pace.changed:
+            if shard.schedule.changed:
                 self.snapshot(shard)
 
     def gauges(self) -> dict[str, float]:
@@ -200,7 +200,7 @@ class Worker:
             return {}
         shards = self.shards.values()
         return gauges_of([shard.consumer for shard in shards], self.view.engine) | {
-            "checkpoint_age_seconds": max(shard.pace.age() for shard in shards),
+            "checkpoint_age_seconds": max(shard.schedule.age() for shard in shards),
             "consumer_lag": sum(
                 max(self.member.end(s.number) - s.position.offset, 0) for s in shards
             ),

@@ -11,7 +11,8 @@ class AdaptiveNB(Model):
     """Naive Bayes with a learned weight on each piece of evidence. It needs no tuning.
 
     It follows drift, discounts copies and noise, sees pairs of features, and gives probabilities
-    that mean what they say. Unlike the textbook models, it depends on the order of events.
+    that mean what they say. Labels may come in any order: sorted, late or in batches. For that it
+    keeps a sample of up to 4,096 events, which is saved with the model.
 
     Parameters
     ----------

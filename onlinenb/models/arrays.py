@@ -7,19 +7,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from onlinenb.core import batch, scoring
+from onlinenb.core.batch import learning, scoring
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import new_engine
 from onlinenb.core.settings import TEXT_KINDS
 from onlinenb.models.base import Stateful
 from onlinenb.models.inputs import Columns, labels_of, rows_of, targets_of
+from onlinenb.models.routing import MetadataRouting
 
 
 class NotFittedError(ValueError, AttributeError):
     """Stands in for scikit-learn's, where that is not installed."""
 
 
-class ArrayMethods(Stateful):
+class ArrayMethods(Stateful, MetadataRouting):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn these rows too, in order. If one is bad, none is learned.
 
@@ -53,7 +54,7 @@ class ArrayMethods(Stateful):
         order = np.random.RandomState(0).permutation(rows.size).tolist() if shuffle else None
         with engine:
             self._check_columns(engine, columns)
-            batch.learn(engine, rows, targets, declared, order)
+            learning.learn(engine, rows, targets, declared, order)
             engine.saw_columns(columns)
 
     def predict_then_learn(self, X: Any, y: Any) -> NDArray[np.float64]:
@@ -68,7 +69,7 @@ class ArrayMethods(Stateful):
         targets = targets_of(y, None, rows.size)
         with engine:
             self._check_columns(engine, columns)
-            proba: NDArray[np.float64] = batch.predict_then_learn(engine, rows, targets)
+            proba: NDArray[np.float64] = learning.predict_then_learn(engine, rows, targets)
             engine.saw_columns(columns)
         return proba
 
@@ -93,8 +94,10 @@ class ArrayMethods(Stateful):
         """The share of the rows that are predicted right."""
         winners, classes = self._predict(X, "winner")
         targets = targets_of(y, sample_weight, len(winners))
+        with (engine := self._started()):
+            labels = [engine.classes.spelled_as_known(label) for label in targets.labels]
         places = {label: k for k, label in enumerate(classes.tolist())}
-        truth = np.array([places.get(label, -1) for label in targets.labels])[targets.code_store]
+        truth = np.array([places.get(label, -1) for label in labels])[targets.code_store]
         return float(np.average(truth == winners, weights=targets.weight_store))
 
     def _predict(self, X: Any, form: str) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -108,7 +111,7 @@ class ArrayMethods(Stateful):
             if (
                 is_other
                 and self._name not in TEXT_KINDS
-                and engine.schema.knows_only_others(columns)
+                and engine.reader.knows_only_others(columns)
             ):
                 raise ValueError(f"{self} knows none of the columns {columns!r:.60}")
             return scoring.predict(engine, rows, form), engine.classes.array
@@ -131,13 +134,13 @@ class ArrayMethods(Stateful):
                 f"X has {columns} features, but {self} is expecting {engine.columns} features "
                 "as input"
             )
-        if isinstance(columns, int) and engine.schema.knows_only_others(range(columns)):
+        if isinstance(columns, int) and engine.reader.knows_only_others(range(columns)):
             raise ValueError(
                 f"X is an array, whose columns are named 0, 1, 2..., but {self} knows only other "
                 "feature names; give it a data frame or a list of dicts"
             )
         only_arrays = isinstance(engine.columns, int) and isinstance(columns, list)
-        if only_arrays and engine.schema.knows_only_others(columns):
+        if only_arrays and engine.reader.knows_only_others(columns):
             raise ValueError(
                 f"X has the feature names {columns!r:.60}, but {self} learned from an array, "
                 "whose columns are named 0, 1, 2...; give it an array"

@@ -17,7 +17,7 @@ from onlinenb.core.engines import new_engine, restore_engine
 from onlinenb.core.online import Online
 from onlinenb.core.settings import Settings
 from onlinenb.core.spelling import storable
-from onlinenb.models.files import StrPath, dump_engine, parse_engine, save_engine
+from onlinenb.storage.files import StrPath, dump_engine, parse_engine, save_engine
 
 _BY_NAME: dict[str, type[Any]] = {}
 _STARTING = threading.RLock()
@@ -81,8 +81,8 @@ class Stateful(Online, Base):
             if self._engine is None and self._outdated is not None:
                 with self._outdated:
                     state = self._outdated.state()
-                settings = self._settings(**state["settings"])
-                if state["fields"] and (settings.kinds or {}) != (state["settings"]["kinds"] or {}):
+                settings = self._settings(**msgspec.structs.asdict(state.settings))
+                if state.fields and (settings.kinds or {}) != (state.settings.kinds or {}):
                     raise ValueError("kinds cannot change once a model has learned; call fit")
                 self._adopt(restore_engine(state, settings))
             elif self._engine is None:

@@ -88,7 +88,7 @@ base.Classifier.register(Model)
 
 def _library(X: Any) -> Any:
     """What `X` is made with, or None for a list or an array."""
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     if nw.dependencies.is_pandas_dataframe(X):  # far quicker than wrapping it
         return nw.Implementation.PANDAS
@@ -97,7 +97,7 @@ def _library(X: Any) -> Any:
 
 
 def _series_like(X: Any, classes: Any, winners: Any) -> Any:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     library = _library(X)
     if library is None:
@@ -109,7 +109,7 @@ def _series_like(X: Any, classes: Any, winners: Any) -> Any:
 
 
 def _frame_like(X: Any, values: Any, classes: Any) -> Any:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     library = _library(X)
     if library is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
@@ -9,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from onlinenb.core.limits import MAX_WEIGHT
-from onlinenb.core.rows import Matrix, Rows, Sparse
+from onlinenb.core.batch.rows import Matrix, Rows, Sparse
+from onlinenb.core.batch.targets import Targets
+from onlinenb.core.limits import MAX_FEATURES, MAX_WEIGHT, LimitError
 from onlinenb.core.settings import TEXT_KINDS, Settings
-from onlinenb.core.targets import Targets
 
 Columns = int | list[Any] | None
 """An array's width, a frame's names, or None for a list of events."""
@@ -44,7 +45,7 @@ def _array(X: Any, settings: Settings) -> Any:
     if not isinstance(X, list) or array.ndim != 2:
         return array
     # numpy would turn numbers beside strings into strings, and bools beside numbers into numbers.
-    has_bools = settings.infers_kinds and any(isinstance(cell, bool) for cell in X[0])
+    has_bools = settings.infers_kinds and any(bool in map(type, row) for row in X)
     changed = array.dtype.kind == "U" or has_bools or _may_be_rounded(array, settings)
     return np.array(X, object) if changed else array
 
@@ -82,9 +83,19 @@ def _check_shape(X: Any) -> None:
         raise ValueError("Complex data not supported")
 
 
-def _names(names: list[Any] | None, width: int, settings: Settings) -> list[Any] | None:
+def _names(names: list[Any] | None, width: int, settings: Settings) -> tuple[Any, ...] | None:
     """Text models find numbered columns faster without a list of them."""
-    return list(range(width)) if names is None and settings.model not in TEXT_KINDS else names
+    if names is not None or (settings.model in TEXT_KINDS and not settings.kinds):
+        return names and tuple(names)  # type: ignore[return-value]
+    if width > MAX_FEATURES and settings.model not in TEXT_KINDS:
+        raise LimitError(f"X has {width:,} columns, which is more than {MAX_FEATURES:,} features")
+    return _numbered(width)
+
+
+@functools.lru_cache(4)
+def _numbered(width: int) -> tuple[int, ...]:
+    """The same object each time, which the reader knows at a glance."""
+    return tuple(range(width))
 
 
 def _dense(X: Any, names: list[Any] | None, settings: Settings) -> Rows:
@@ -110,7 +121,7 @@ def _sparse(X: Any, names: list[Any] | None, settings: Settings) -> Rows:
 
 
 def _frame(X: Any, settings: Settings) -> tuple[Rows, Columns]:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     # Wrapping a frame costs as much as scoring a thousand rows, so plain numbers go without.
     is_pandas = nw.dependencies.is_pandas_dataframe(X)

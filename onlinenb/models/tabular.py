@@ -68,7 +68,7 @@ class GaussianNB(Textbook):
             curves = np.full((2, len(order), len(names)), np.nan)
             for j, name in enumerate(names):
                 if (field := engine.schema.find(name)) and field.number:
-                    curves[:, :, j] = field.number.likelihoods[0].fitted()[:, order]
+                    curves[:, :, j] = field.number.first.fitted()[:, order]
         return curves
 
     @property
@@ -171,8 +171,10 @@ class CategoricalNB(Textbook):
                 if not channel:
                     tables.append(([], nothing, nothing))
                     continue
-                values = sorted(channel.tokens(), key=lambda value: (_rank(value), value))
-                counts, logs = channel.likelihoods[0].tabulate(channel.find(values))
+                values = sorted(
+                    channel.vocabulary.tokens(), key=lambda value: (_rank(value), value)
+                )
+                counts, logs = channel.first.tabulate(channel.vocabulary.rows_of(values))
                 tables.append((values, counts.T, logs.T))
         return tables
 

@@ -32,12 +32,12 @@ class TextModel(Textbook):
         self.class_prior = class_prior
 
     def _learned(self, engine: Engine) -> list[Any]:
-        return engine.schema.channels()[0].tokens()
+        return list(engine.schema.channels()[0].vocabulary.tokens())
 
     def _tables(self) -> tuple[Floats, Floats]:
         with (engine := self._fitted()):
             bag = engine.schema.channels()[0]
-            counts, logs = bag.likelihoods[0].tabulate(bag.find(self._features(engine)))
+            counts, logs = bag.first.tabulate(bag.vocabulary.rows_of(self._features(engine)))
         return counts.T, logs.T
 
     @property
@@ -150,7 +150,7 @@ class ComplementNB(TextModel):
     alpha, half_life, max_values, force_alpha
         As in `MultinomialNB`.
     fit_prior, class_prior
-        Have no effect, as in scikit-learn: this model has no prior.
+        As in scikit-learn: they set `class_log_prior_`, which this model's scores do not use.
     norm
         As in scikit-learn. It costs a pass over the vocabulary after each change.
 

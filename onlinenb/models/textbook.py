@@ -39,7 +39,7 @@ class Textbook(Model):
         return list(names | dict.fromkeys(self._learned(engine)))
 
     def _learned(self, engine: Engine) -> list[Any]:
-        return [field.name for field in engine.schema.fields[: engine.schema.kept]]
+        return [field.name for field in engine.schema.fields]
 
     def _options(self) -> dict[str, Any]:
         options = self.get_params()

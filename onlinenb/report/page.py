@@ -7,7 +7,7 @@ from importlib.resources import files
 from string import Template
 
 from onlinenb.core.describe import describe
-from onlinenb.formats.columns import Column
+from onlinenb.formats.csv.columns import Column
 from onlinenb.report import charts, tables
 from onlinenb.report.tables import Listing, Summary
 from onlinenb.report.terminal import plain

@@ -14,6 +14,7 @@ import click
 from onlinenb.formats.files import Input
 from onlinenb.report.terminal import CLEAR
 from onlinenb.stream.loop import Sink
+from onlinenb.stream.metrics.order import Order
 from onlinenb.stream.outcome import Outcome
 from onlinenb.stream.scorecard import Scorecard
 from onlinenb.stream.tally import Tally
@@ -22,8 +23,8 @@ REFRESH = 0.5  # seconds
 
 
 class Status:
-    def __init__(self, tally: Tally, scorecard: Scorecard) -> None:
-        self.tally, self.scorecard = tally, scorecard
+    def __init__(self, tally: Tally, scorecard: Scorecard, order: Order) -> None:
+        self.tally, self.scorecard, self.order = tally, scorecard, order
         self.drawn, self.events = time.monotonic(), 0
 
     def clear(self, outcome: Outcome) -> None:
@@ -43,6 +44,7 @@ class Status:
             scores = (
                 "accuracy {accuracy:.1%} (majority {majority:.0%}, previous {previous_label:.0%})"
             )
+            scores += " flattered by grouped labels" * self.order.is_flattering()
         line = f"{rate:,.0f}/s  {self.events:,} events  {scores.format(**recent)}"
         line += f"  {counts['rejects']:,} rejects"
         click.echo(CLEAR + line[: shutil.get_terminal_size().columns - 1], nl=False, err=True)

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from onlinenb.formats.columns import Column
+from onlinenb.formats.csv.columns import Column
 from onlinenb.report import tables
 from onlinenb.report.tables import Listing, Summary
 from onlinenb.report.terminal import plain

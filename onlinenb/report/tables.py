@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from onlinenb.formats.columns import Column
+from onlinenb.formats.csv.columns import Column
 
 BASELINES = {
     "majority": "always the commonest label",
@@ -88,4 +88,8 @@ def verdicts(summaries: list[Summary]) -> list[str]:
 
 SORTED = (
     "The rows are sorted by their label, so this score misleads. Give --shuffle for a fair one."
+)
+GROUPED = (
+    "The labels came grouped, so this score is flattered: repeating the last label was enough. "
+    "Judge the model on rows that it has not seen, with `onlinenb predict`."
 )

@@ -1,16 +1,18 @@
-"""Labels compared as text, and how they line up with a model's classes."""
+"""Labels, compared as text."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from cython import Py_ssize_t as Int
+from cython.cimports.onlinenb.core.engine import Engine
 
-from onlinenb.core.engine import Engine
 from onlinenb.core.limits import MAX_CLASSES, LimitError
 from onlinenb.core.spelling import as_text, fold
-from onlinenb.core.table import Table
+from onlinenb.core.state import require
+from onlinenb.core.storage.table import Table
 from onlinenb.formats.batch import InputError, Notice
+from onlinenb.stream.state import LabelsState
 
 MAX_LABEL = 1000  # characters
 SUSPICIOUS = 200  # classes
@@ -87,59 +89,18 @@ class Labels:
             self.majority = label
         self.previous = label
 
-    def state(self) -> list[Any]:
+    def state(self) -> LabelsState:
         counts = self.counts.view()[0, 0, : len(self.names)].tolist()
-        return [list(self.given), counts, self.majority, self.previous, self.uses]
+        return LabelsState(list(self.given), counts, self.majority, self.previous, self.uses)
 
-    def restore(self, state: list[Any]) -> None:
-        for label, count in zip(state[0], state[1], strict=True):
+    def restore(self, state: LabelsState) -> None:
+        self.uses = 1 << 40  # these are no sign of an id
+        for label, count in zip(state.given, state.counts, strict=True):
             self.counts.data[self.number(label)] = count
-        self.majority, self.previous, self.uses = state[2:]
+        self.majority, self.previous, self.uses = state.majority, state.previous, state.uses
         self.notices.clear()
-        if len(self.names) != len(state[0]) or max(state[2:4]) >= len(self.names):
-            raise ValueError("the labels do not add up")
-
-
-class Learner:
-    """An engine whose classes go by the numbers of `Labels`.
-
-    `names` and `numbers` follow the engine's sorted classes, as its probabilities do.
-    """
-
-    def __init__(self, engine: Engine, labels: Labels) -> None:
-        self.engine, self.labels = engine, labels
-        self.classes: list[int] = [-1] * MAX_CLASSES  # by label number
-        self.numbers: list[int]
-        self.matched = 0
-        self.version = -1
-        self.follow()
-
-    def follow(self) -> None:
-        classes, labels = self.engine.classes, self.labels
-        if self.version == classes.version:
-            return
-        uses, notices = labels.uses, len(labels.notices)
-        labels.uses = 1 << 40  # a model's classes are no sign of an id
-        try:
-            for c in range(self.matched, classes.count):
-                self.classes[labels.number(classes.labels[c])] = c
-            for k in range(classes.visible):
-                self.numbers[k] = labels.number(classes.shown[k])
-        finally:
-            labels.uses = uses
-            del labels.notices[notices:]
-        self.names = [labels.names[self.numbers[k]] for k in range(classes.visible)]
-        self.matched, self.version = classes.count, classes.version
-
-    def class_of(self, label: Int) -> Int:
-        c: Int = self.classes[label]
-        if c < 0:
-            self.follow()
-            c = self.classes[label]
-        if c < 0:
-            spellings = self.labels.names if self.engine.settings.as_text else self.labels.given
-            c = self.classes[label] = self.engine.class_of(spellings[label])
-        return c
+        is_whole = len(self.names) == len(state.given) > max(self.majority, self.previous)
+        require(is_whole, "the labels do not add up")
 
 
 def needs_case(engine: Engine) -> bool:

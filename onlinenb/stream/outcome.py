@@ -3,27 +3,33 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
+from onlinenb.core.state import Count
 from onlinenb.formats.batch import Batch, Notice, Reject
-from onlinenb.formats.events import Dialect
+from onlinenb.formats.decoder import Dialect
+from onlinenb.formats.json.decoder import printable
 
 
 class Options(msgspec.Struct, frozen=True):
     dialect: Dialect = Dialect()
-    remember: int = 1_000_000
+    remember: Count = 1_000_000
     """How many events wait for a late label, and how many labels for their event."""
-    remember_bytes: int = 512 << 20
-    segment_bytes: int = 4 << 20
-    delay: int = 0
+    remember_bytes: Count = 512 << 20
+    segment_bytes: Annotated[int, msgspec.Meta(ge=0, lt=1 << 29)] = 4 << 20
+    delay: Count = 0
     learn: bool = True
     strict: bool = False
-    explain: int = 0
+    explain: Count = 0
     min_confidence: float = 0.0
     answer: bool = True
     """False scores and learns, but makes no output."""
+
+    def silenced(self) -> Options:
+        """For records that have been dealt with once."""
+        return msgspec.structs.replace(self, answer=False, strict=False)
 
 
 class Outcome(msgspec.Struct):
@@ -36,7 +42,20 @@ class Outcome(msgspec.Struct):
     counts: Counter[str] = msgspec.field(default_factory=Counter)
     fields: list[str] = []
     """Names seen in the first events without a label."""
+    classes: list[Any] = []
+    """Those that the model had by the end of the batch."""
     done: int = 0
     """How many of the batch's records were dealt with. Fewer than all after a `failure`."""
     failure: str | None = None
     began: float = 0.0
+
+    def notice(self, i: int, kind: str, text: str) -> None:
+        self.notices.append(Notice(kind, f"{self.batch.place(i)}: {text}"))
+
+    def reject(self, batch: Batch, i: int, cause: str) -> None:
+        """Set aside a record of this batch or an earlier one."""
+        record = batch.records[i]
+        if type(record) is not Reject:
+            record = Reject(batch.place(i), cause, printable(record))
+        record.key = batch.keys[i] if batch.keys else None
+        self.rejects.append(record)

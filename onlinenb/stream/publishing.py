@@ -7,7 +7,9 @@ from typing import Any
 from onlinenb.core.settings import Settings
 from onlinenb.core.spelling import as_text
 from onlinenb.formats.batch import Batch, InputError, Reject
-from onlinenb.formats.events import Dialect, Parser, encode_event
+from onlinenb.formats.decoder import Dialect
+from onlinenb.formats.decoders import decoder_for
+from onlinenb.formats.json.decoder import encode_event
 from onlinenb.stream.outcome import Outcome
 
 
@@ -15,7 +17,7 @@ class Publisher:
     """A processor whose output is each record as JSON, keyed by its id."""
 
     def __init__(self, dialect: Dialect, kinds: dict[Any, str]) -> None:
-        self.parser = Parser(dialect, Settings("mixed", kinds=kinds))
+        self.decoder = decoder_for(dialect, Settings("mixed", kinds=kinds))
         self.rewrites = dialect != Dialect() or "ignore" in kinds.values()
 
     def process(self, batch: Batch) -> Outcome:
@@ -26,8 +28,8 @@ class Publisher:
                     self.add(outcome, record[0], encode_event(record))
                 elif type(record) is Reject:
                     outcome.rejects.append(record)
-                elif record.strip():
-                    row = self.parser.row(record)
+                elif decoded := self.decoder.decode(record):
+                    row = decoded.id, decoded.label, decoded.features
                     self.add(
                         outcome, row[0], encode_event(row) if self.rewrites else record.strip()
                     )

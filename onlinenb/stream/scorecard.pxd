@@ -1,14 +1,15 @@
 cimport cython
-from onlinenb.core.table cimport Table
+from onlinenb.core.storage.table cimport Table
 
 @cython.final
 cdef class Answer:
     cdef short size, top, choice, majority, previous
-    cdef double proba[1000]
+    cdef double* proba
+    cdef Table store
 
 @cython.final
 cdef class Scorecard:
     cdef readonly list metrics
     cdef Table rows
     cdef Py_ssize_t size
-    cdef add(self, Answer answer, Py_ssize_t truth, double weight, bint first)
+    cdef add(self, Answer answer, Py_ssize_t truth, double weight, bint first, bint late)

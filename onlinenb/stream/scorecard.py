@@ -6,8 +6,9 @@ from typing import Any
 
 from cython import Py_ssize_t as Int
 
-from onlinenb.core.table import Table
-from onlinenb.stream.metrics import Metric, Scored
+from onlinenb.core.limits import MAX_CLASSES
+from onlinenb.core.storage.table import Table
+from onlinenb.stream.metrics import Metric, Scored, Summarised
 
 CHUNK = 8192
 
@@ -24,7 +25,10 @@ class Answer:
     choice: int
     majority: int
     previous: int
-    proba: list[float]
+
+    def __init__(self) -> None:
+        self.store = Table(1, 1, MAX_CLASSES)
+        self.proba: Any = self.store.data
 
 
 class Scorecard:
@@ -33,14 +37,14 @@ class Scorecard:
         self.rows = Table(len(Scored._fields), 1, CHUNK)
         self.size = 0
 
-    def add(self, answer: Answer, truth: Int, weight: float, first: bool) -> None:
+    def add(self, answer: Answer, truth: Int, weight: float, first: bool, late: bool) -> None:
         """A correction takes the old label back with a weight of -1, and is not `first`."""
         row, step = self.rows.data + self.size, self.rows.width
         row[0], row[step], row[2 * step] = truth, answer.choice, answer.top
         row[3 * step], row[4 * step] = answer.majority, answer.previous
-        row[5 * step], row[6 * step] = weight, first
-        row[7 * step] = answer.proba[truth] if truth < answer.size else 0.0
-        row[8 * step] = answer.proba[answer.top] if answer.top >= 0 else 0.0
+        row[5 * step], row[6 * step], row[7 * step] = weight, first, late
+        row[8 * step] = answer.proba[truth] if truth < answer.size else 0.0
+        row[9 * step] = answer.proba[answer.top] if answer.top >= 0 else 0.0
         self.size += 1
         if self.size == step:
             self.flush()
@@ -48,11 +52,12 @@ class Scorecard:
     def flush(self) -> None:
         if self.size:
             columns = self.rows.view()[:, 0, : self.size]
-            scored = Scored(*columns[:7].astype(int), *columns[7:])
+            scored = Scored(*columns[:8].astype(int), *columns[8:])
             self.size = 0
             for metric in self.metrics:
                 metric.update(scored)
 
     def summary(self, names: list[str]) -> dict[str, Any]:
         self.flush()
-        return {k: v for metric in self.metrics for k, v in metric.summary(names).items()}
+        summarised = [metric for metric in self.metrics if isinstance(metric, Summarised)]
+        return {k: v for metric in summarised for k, v in metric.summary(names).items()}

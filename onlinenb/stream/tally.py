@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
 from onlinenb.formats.batch import InputError
 from onlinenb.stream.outcome import Outcome
@@ -12,6 +13,8 @@ from onlinenb.stream.outcome import Outcome
 BURST = 10  # notices of one kind
 PERIOD = 60.0  # seconds
 PATIENCE = 10_000  # events before a stream without labels is remarked on
+ANSWERS = 100  # to events without a label, before it is remarked on that there is one class
+FEW = 5  # labels before it is remarked on that they are all alike
 
 COUNTS = {
     "events": "events",
@@ -37,6 +40,8 @@ class Tally:
         self.fields: dict[str, None] = {}
         self.told: Counter[str] = Counter()
         self.since = time.monotonic()
+        self.classes: list[Any] = []
+        self.told_of_one_class = False
 
     def __call__(self, outcome: Outcome) -> None:
         self.counts.update(outcome.counts)
@@ -51,6 +56,9 @@ class Tally:
             )
         if self.counts["events"] > PATIENCE:
             self.remark_on_labels()
+        self.classes = outcome.classes or self.classes
+        if self.counts["events"] - self.counts["labels"] > ANSWERS:
+            self.remark_on_classes()
 
     def tell(self, kind: str, text: str) -> None:
         if time.monotonic() - self.since > PERIOD:
@@ -70,6 +78,15 @@ class Tally:
                 f"learned. The fields seen are {fields or 'none'}; name the label with --label"
             )
             self.label = None
+
+    def remark_on_classes(self) -> None:
+        if len(self.classes) == 1 and self.counts["labels"] >= FEW and not self.told_of_one_class:
+            self.warn(
+                f"every label so far has been {self.classes[0]!r:.60}, "
+                "so every event is predicted as "
+                "that. The model needs examples of at least one other class"
+            )
+            self.told_of_one_class = True
 
     def check_usable(self) -> None:
         counts = self.counts

@@ -8,7 +8,7 @@ from onlinenb.core.describe import feature_kinds
 from onlinenb.core.engine import Engine
 from onlinenb.core.settings import TEXT_KINDS
 from onlinenb.formats.batch import Batch
-from onlinenb.formats.columns import Column
+from onlinenb.formats.csv.columns import Column
 from onlinenb.stream.consumer import Consumer
 from onlinenb.stream.metrics import Metric
 from onlinenb.stream.metrics.confusion import Confusion

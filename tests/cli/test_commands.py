@@ -75,11 +75,26 @@ def test_a_sorted_file_is_noticed_and_does_not_spoil_the_model(tmp_path):
     assert "--shuffle" in cli("replay", path, "--save", tmp_path / "sorted").err
     assert "--shuffle" not in cli("replay", path, "--shuffle", "--save", tmp_path / "shuffled").err
     assert (tmp_path / "sorted").read_bytes() == (tmp_path / "shuffled").read_bytes()
-    assert (
-        "--shuffle"
-        in cli("replay", "-", "--save", tmp_path / "piped", stdin=path.read_bytes(), status=1).err
-    )
+    piped = ["replay", "-", "--save", tmp_path / "piped"]
+    fading = ["--model", "mixed", "--half-life", "50"]
+    assert "--shuffle" in cli(*piped, *fading, stdin=path.read_bytes(), status=1).err
     assert not (tmp_path / "piped").exists()
+    assert "--shuffle" in cli(*piped, stdin=path.read_bytes()).err
+    X, y = [dict(zip("abcd", x, strict=True)) for x in X.tolist()], [str(label) for label in y]
+    models = [onlinenb.load(tmp_path / name) for name in ("piped", "shuffled")]
+    assert models[0].score(X, y) > models[1].score(X, y) - 0.02 > 0.6
+
+
+@pytest.mark.parametrize("order", ["sorted", "shuffled", "one class"])
+def test_run_says_when_the_labels_flatter_its_score(order):
+    events = tickets(1500)
+    if order == "sorted":
+        events.sort(key=lambda event: event["label"])
+    elif order == "one class":
+        events = [event | {"label": "bug"} for event in events]
+    said = cli("run", stdin="".join(json.dumps(event) + "\n" for event in events).encode()).err
+    assert ("flatter" in said) == (order == "sorted")
+    assert ("every label so far has been 'bug'" in said) == (order == "one class")
 
 
 def test_predict_is_the_hold_out_test(table, tmp_path):

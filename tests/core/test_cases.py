@@ -2,11 +2,16 @@
 
 import math
 import pickle
+import signal
 import threading
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pytest import approx
+from scipy import sparse
+from sklearn import naive_bayes
 from sklearn.datasets import load_digits, load_iris
 
 from onlinenb import (
@@ -20,7 +25,7 @@ from onlinenb import (
     MultinomialNB,
 )
 from onlinenb.core import limits
-from tests.support import MODELS, TEXT, TEXTBOOK, blobs
+from tests.support import MODELS, TEXT, TEXTBOOK, blobs, thorough
 
 B = [({"x": x}, y) for x, y in zip(range(6), "aaabbb", strict=True)]
 DOC = [({"u": 3, "v": 1}, "a"), ({"u": 4, "v": 2}, "a"), ({"v": 1, "w": 1}, "b")]
@@ -203,7 +208,7 @@ def test_endless_values_are_bounded_and_the_common_ones_stay(kind):
     for i in range(3000):
         event = {"common": "ab"[i % 2] * 3, "rare": f"v{i}"}
         model.learn_one(list(event.values()) if kind in TEXT else event, "ab"[i % 2])
-    assert sum(channel.known for channel in model._engine.schema.channels()) <= 100
+    assert sum(channel.size() for channel in model._engine.schema.channels()) <= 100
     assert model.predict_one(["bbb"] if kind in TEXT else {"common": "bbb"}) == "b"
 
 
@@ -249,3 +254,88 @@ def test_a_model_that_fades_cannot_unlearn(kind):
 def test_no_single_value_decides_a_kind(values, kind):
     model = trained(MixedNB(), [({"f": value}, i % 2) for i, value in enumerate(values)])
     assert model._engine.schema.find("f").summary() == kind
+
+
+ODD_VALUES = [1.0, 2, "12e345", "1e5", "a", "b c d e", "\ud800", 2**70, 1e200, ["x"], [1], None]
+
+
+@pytest.mark.parametrize("kind", [AdaptiveNB, MixedNB])
+@thorough
+@given(st.lists(st.sampled_from(ODD_VALUES), min_size=1, max_size=14), st.integers(0, 14))
+def test_a_batch_is_learned_whole_or_not_at_all(kind, values, cut):
+    model, learned = kind(), 0
+    for some in (values[:cut], values[cut:]):
+        try:
+            model.partial_fit([{"a": value} for value in some], [0] * len(some))
+            learned += len(some)
+        except (TypeError, ValueError):
+            pass
+        assert sum(model.class_counts.values()) == learned
+
+
+@pytest.mark.parametrize("kind", [AdaptiveNB, GaussianNB, CategoricalNB])
+def test_ctrl_c_leaves_a_sound_model_of_the_first_rows(kind):
+    X, y = blobs(400_000 if kind is AdaptiveNB else 3_000_000, 4)
+    X, model = X.round(), kind()
+
+    def interrupt(*_):
+        if not model._engine.empty:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise KeyboardInterrupt
+
+    model._started()
+    before = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, 0.003, 0.003)
+    with pytest.raises(KeyboardInterrupt):
+        model.partial_fit(X, y)
+    signal.signal(signal.SIGALRM, before)
+    count = int(sum(model.class_counts.values()))
+    assert (
+        0 < count < len(y) and list(model.class_counts.values()) == np.bincount(y[:count]).tolist()
+    )
+    expected = kind().partial_fit(X[:count], y[:count]).predict_proba(X[:50])
+    copy = pickle.loads(pickle.dumps(model))
+    assert copy.predict_proba(X[:50]) == approx(expected, abs=0.2 if kind is AdaptiveNB else 1e-9)
+
+
+def test_pruning_leaves_the_pairs_whole():
+    rng = np.random.default_rng(0)
+
+    def events(count):
+        bits = rng.integers(2, size=(count, 2))
+        return [{"a": f"a{a}", "b": f"b{b}"} for a, b in bits], bits.sum(axis=1) % 2
+
+    model = AdaptiveNB(max_values=16)
+    model.partial_fit([{"a": f"rare{i}", "b": f"odd{i}"} for i in range(3)], [0, 1, 0])
+    model.partial_fit(*events(1500))
+    for i in range(30):
+        model.learn_one({"other": f"v{i}"}, i % 2)
+    assert model.score(*events(200)) == 1
+
+
+@pytest.mark.parametrize("kind", TEXT)
+def test_a_sparse_matrix_may_be_wider_than_an_int(kind):
+    y = np.arange(200) % 2
+    X = sparse.csr_array((np.ones(200), 2**32 - 2 - y, np.arange(201)), (200, 2**32 - 1))
+    assert kind().fit(X, y).score(X, y) == 1
+
+
+def test_complement_has_scikit_learns_priors_and_does_not_use_them():
+    X, y = load_iris(return_X_y=True)
+    for prior in (None, [0.7, 0.2, 0.1]):
+        ours = ComplementNB(class_prior=prior).fit(X[20:], y[20:])
+        theirs = naive_bayes.ComplementNB(class_prior=prior).fit(X[20:], y[20:])
+        assert ours.class_log_prior_ == approx(theirs.class_log_prior_)
+        assert ours.predict_proba(X) == approx(theirs.predict_proba(X))
+    with pytest.raises(ValueError, match="Number of priors"):
+        ComplementNB(class_prior=[0.5, 0.5]).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "model", [GaussianNB(priors=[0, 0, 1]), MultinomialNB(class_prior=[0, 0, 1])], ids=str
+)
+def test_priors_of_zero_on_every_class_seen_say_nothing(model):
+    X = np.array([[1.0, 0], [2, 0], [0, 8], [0, 9]] * 10)
+    model.partial_fit(X, [0, 0, 1, 1] * 10, classes=[0, 1, 2])
+    assert model.predict_proba(X)[:4] == approx(model.predict_proba(X[:4]))
+    assert model.predict(X)[:4].tolist() == [0, 0, 1, 1]

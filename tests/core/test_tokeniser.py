@@ -1,6 +1,6 @@
 import pytest
 
-from onlinenb.core.tokeniser import tokens
+from onlinenb.core.reading.tokeniser import tokens
 
 
 @pytest.mark.parametrize(

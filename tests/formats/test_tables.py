@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlinenb.formats.batch import MAX_RECORD, InputError, Reject
+from onlinenb.formats.csv.numbers import parse_number
+from onlinenb.formats.csv.reader import TableOptions, TableReader
 from onlinenb.formats.files import Input
-from onlinenb.formats.numbers import parse_number
-from onlinenb.formats.table import Table, TableOptions
 from tests.support import quick, thorough
 
 CLEAN = "size,colour,price,kind\n" + "".join(
@@ -29,8 +29,7 @@ def read(tmp_path_factory):
     def read(content, kinds=None, encoding=None, **options):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         with Input(str(path), encoding) as source:
-            table = Table(source, TableOptions(**options))
-            table.assign_roles(kinds or {})
+            table = TableReader(source, TableOptions(**options, kinds=lambda has: kinds or {}))
             batches = list(table)
         records = [record for batch in batches for record in batch.records]
         table.events = [record for record in records if not isinstance(record, Reject)]

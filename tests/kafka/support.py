@@ -225,4 +225,6 @@ class Scene:
 
 def word_counts(model):
     words = model._engine.schema.find("body").text
-    return words.likelihoods[0].tabulate(words.find(sorted(words.tokens())))[0].tolist()
+    return words.first.tabulate(words.vocabulary.rows_of(sorted(words.vocabulary.tokens())))[
+        0
+    ].tolist()

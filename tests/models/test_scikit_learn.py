@@ -1,6 +1,7 @@
 import joblib
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn import naive_bayes
@@ -130,3 +131,16 @@ def test_a_declared_class_changes_no_probability(kind):
     X, y = blobs(300)
     plain, declared = (kind().partial_fit(abs(X), y, classes) for classes in (None, {9}))
     assert_allclose(declared.predict_proba(abs(X))[:, :3], plain.predict_proba(abs(X)), atol=1e-9)
+
+
+def test_metadata_is_routed_as_to_scikit_learns_own():
+    X, y = blobs(90)
+    weights = 1.0 * (y > 0)
+    with sklearn.config_context(enable_metadata_routing=True):
+        plain = make_pipeline(onlinenb.GaussianNB()).fit(X, y)
+        assert plain.score(X, y) == plain[0].score(X, y)
+        asked = onlinenb.GaussianNB().set_fit_request(sample_weight=True)
+        weighted = sklearn.clone(make_pipeline(asked)).fit(X, y, sample_weight=weights)
+        assert weighted.classes_.tolist() == [1, 2]
+        with pytest.raises(ValueError, match="sample_weight"):
+            plain.fit(X, y, sample_weight=weights)

@@ -10,8 +10,8 @@ import signal
 import sys
 
 from onlinenb.cli import main, run
-from onlinenb.formats import lines
-from onlinenb.stream import checkpoint, journal
+from onlinenb.formats.json import lines
+from onlinenb.stream.durability import checkpoint, journal
 
 LAST = int(sys.argv.pop(1))
 FOLDER = sys.argv[sys.argv.index("--state") + 1]
@@ -40,7 +40,7 @@ def audit(event, arguments):
 sys.addaudithook(audit)
 os.fsync = between_steps(os.fsync)
 journal.Journal.append = between_steps(journal.Journal.append)
-checkpoint.Pace.is_due = lambda pace: pace.changed
+checkpoint.SnapshotSchedule.is_due = lambda schedule: schedule.changed
 run.Options = functools.partial(run.Options, segment_bytes=3000)
 lines.CHUNK = 3000
 main()

@@ -1,6 +1,7 @@
 """The table of what happens to each record."""
 
 import json
+import threading
 
 import pytest
 from hypothesis import given
@@ -10,13 +11,15 @@ from pytest import approx
 from onlinenb import AdaptiveNB, GaussianNB, MixedNB, MultinomialNB
 from onlinenb.core.engines import new_engine
 from onlinenb.core.settings import MODELS, Settings
-from onlinenb.formats.events import Dialect
-from onlinenb.formats.lines import json_lines
-from onlinenb.models.files import dump_engine, parse_engine, seal, unsealed
+from onlinenb.formats.decoder import Dialect
+from onlinenb.formats.json.lines import json_lines
+from onlinenb.storage.envelope import seal, unsealed
+from onlinenb.storage.files import dump_engine, parse_engine
 from onlinenb.stream import Batch, Consumer, Options
-from onlinenb.stream.checkpoint import restored
+from onlinenb.stream.durability.journal import Journal, frames
 from onlinenb.stream.metrics.totals import Totals
 from onlinenb.stream.scorecard import Scorecard
+from onlinenb.stream.state import ConsumerState
 from tests.support import as_lines, quick, thorough, tickets
 
 EVENT = {"id": "m1", "body": "win a prize now", "user": {"age": 2}}
@@ -131,7 +134,7 @@ def test_remembered_events_have_a_cap_in_bytes():
         label("a", 0),
         label("b", 999),
     )
-    assert classes(consumer) == {"b": 1} and consumer.memory.size <= 80_000
+    assert classes(consumer) == {"b": 1} and consumer.joiner.log.size <= 80_000
 
 
 @pytest.mark.parametrize(
@@ -224,10 +227,10 @@ records = st.lists(
 def test_any_input_is_survived_and_a_restored_consumer_goes_on_alike(model, first, second):
     consumer = new(model, remember=5, remember_bytes=2000, explain=2)
     feed(consumer, *first)
-    with unsealed(seal(consumer.state()), "the state") as state:
-        segments = consumer.memory.sealed()
+    with unsealed(seal(consumer.state()), "the state", ConsumerState) as state:
+        segments = consumer.joiner.log.sealed()
         engine = parse_engine(dump_engine(consumer.engine), "the model")
-        copy = restored(engine, state, lambda n: segments[n].tobytes())
+        copy = Consumer.restored(engine, state, lambda n: segments[n].tobytes())
     ours, theirs = feed(consumer, *second), feed(copy, *second)
     assert repr((ours.predictions, ours.rejects, classes(consumer))) == repr(
         (theirs.predictions, theirs.rejects, classes(copy))
@@ -268,3 +271,38 @@ def test_lines_are_the_same_however_they_arrive(sizes):
         for pair in zip(batch.places, batch.records, strict=True)
     ]
     assert found == list(enumerate(data.split(b"\n"), 1))
+
+
+def test_labels_reach_a_model_whose_parameters_have_changed():
+    model = MixedNB()
+    consumer = Consumer(model)
+    feed(consumer, EVENT, {"x": 1, "label": "a"})
+    model.set_params(alpha=2.0)
+    feed(consumer, label("b"), {"x": 2, "label": "a"})
+    assert model.class_counts == {"a": 2, "b": 1}
+
+
+def test_another_thread_gets_its_turn_in_the_midst_of_a_batch():
+    model, seen = AdaptiveNB(), set()
+    consumer = threading.Thread(
+        target=feed, args=[Consumer(model), *[e | {"id": None} for e in tickets(2000)] * 100]
+    )
+    consumer.start()
+    while consumer.is_alive():
+        model.predict_one({"age": 1.0})
+        seen.add(sum(model.class_counts.values()))
+    assert seen - {0, 200_000}
+
+
+def test_a_delayed_event_that_passes_a_limit_has_the_fault():
+    wide = [{f"{name}{i}": 1 for i in range(6000)} | {"label": "a"} for name in "xy"]
+    outcome = feed(new(delay=1), *wide, {"x1": 1, "label": "a"})
+    assert [reject.place for reject in outcome.rejects] == ["record 2"]
+    assert len(outcome.predictions) == 3
+
+
+def test_a_record_may_hold_line_breaks_and_still_be_journalled(tmp_path):
+    journal, records = Journal(tmp_path / "journal"), [b'{\n"x": 1,\n"label": "a"\n}', b"", b"{}"]
+    journal.append(feed(new(), *records))
+    journal.file.close()
+    assert [batch.records for batch in frames(journal.path.read_bytes())] == [records]

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from onlinenb.stream.recovery import read_model
+from onlinenb.stream.durability.recovery import read_model
 from tests.support import COMMAND, as_lines, ask, cli, counts, parsed, start, tickets
 
 DYING = [sys.executable, Path(__file__).with_name("dying.py")]

@@ -1,1 +1,1 @@
-"""What AdaptiveNB adds to the textbook likelihoods."""
+"""AdaptiveNB: a list of evidence terms, weighed by one optimiser. Start at `engine.py`."""

@@ -1,230 +1,408 @@
-"""AdaptiveNB: the same sum of evidence, with a learned weight on each part."""
+"""AdaptiveNB: the same sum of evidence, with learned weights on its parts.
+
+There are two sets of weights. The live set learns from each event as it comes, and so follows runs
+of one label. The steady set does so only while the labels look like their long-run mix, and
+otherwise rehearses events from the sample. The steady set answers, unless the live one has earned
+a say in the `TrackRecord`.
+"""
 
 from __future__ import annotations
 
 from typing import Any
 
 import cython
+import numpy as np
 from cython import Py_ssize_t as Int
 from cython import p_double, ulonglong
-from cython.cimports.libc.math import INFINITY, pow, sqrt
-from cython.cimports.libc.string import memcpy
-from cython.cimports.onlinenb.core.adaptive.alarm import Alarm
-from cython.cimports.onlinenb.core.adaptive.pairs import Pairs
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.onlinenb.core.adaptive.change import ChangeDetector
+from cython.cimports.onlinenb.core.adaptive.evidence.pairs import Pairs
+from cython.cimports.onlinenb.core.adaptive.mix import LabelMix
+from cython.cimports.onlinenb.core.adaptive.pair import Pair
+from cython.cimports.onlinenb.core.adaptive.record import TrackRecord
+from cython.cimports.onlinenb.core.adaptive.sample import Member, Sample, fingerprint
+from cython.cimports.onlinenb.core.adaptive.term import LIVE, STEADY, Query, Term
+from cython.cimports.onlinenb.core.adaptive.terms import Terms
+from cython.cimports.onlinenb.core.adaptive.weights import WeightSets
 from cython.cimports.onlinenb.core.channel import Channel
 from cython.cimports.onlinenb.core.engine import Engine
-from cython.cimports.onlinenb.core.likelihood import Likelihood
-from cython.cimports.onlinenb.core.table import Table
+from cython.cimports.onlinenb.core.event import Event, Value
+from cython.cimports.onlinenb.core.sizes import HORIZONS, LANES, WEIGHT_SETS
+from cython.cimports.onlinenb.core.storage.table import Table
 
+from onlinenb.core.adaptive.evidence.priors import Priors
+from onlinenb.core.adaptive.renumbering import follow_merge, net_changes
+from onlinenb.core.adaptive.sample_state import restore_sample, sample_state
+from onlinenb.core.adaptive.terms import adaptive_likelihoods, blend
+from onlinenb.core.adaptive.weights import KEPT
+from onlinenb.core.schema import Recipe
 from onlinenb.core.settings import Settings
+from onlinenb.core.state import AdaptiveState, EngineState, require
 
-RATE = cython.declare(cython.double, 0.12)  # over √features, for all but the prior and text
-TEXT_RATE = cython.declare(cython.double, 0.09)
-SHARPNESS_RATE = cython.declare(cython.double, 0.08)
-PLAIN = cython.declare(cython.double, 0.03)  # a smaller error is not worth a step
-ODD = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
-KEPT = 0.3  # of the learned weights, at a change of concept
+NEVER = cython.declare(cython.longlong, -(1 << 40))  # as a step
+PRIORS = 4  # lanes
+MOST_TOKENS = 1024  # distinct ones that are read of a text
+LEAST_CHANGE = 32  # wrong answers in a burst. Fewer may be one bulk mistake in the labels.
+YOUNG = cython.declare(Int, 1000)  # events, until which mistakes are worth rehearsing for
+SMALL_CLASS = cython.declare(cython.double, 300)  # events. A larger class needs fewer rehearsals.
+MOST_REHEARSALS = cython.declare(cython.double, 16)  # after one event
+MOST_OWED = cython.declare(cython.double, 8192)
 
 
 @cython.final
 @cython.cclass
 class AdaptiveEngine(Engine):
-    pairs: Pairs
-    alarm: Alarm
-    residual: Table
-    sharp_squares: float
-    weighed: ulonglong  # the event whose evidence the likelihoods still hold, or 0
+    query: Query
+    terms: Terms
+    priors: Term
+    pairs = cython.declare(Pairs, visibility="readonly")
+    sample = cython.declare(Sample, visibility="readonly")
+    mix: LabelMix
+    record: TrackRecord
+    changes: tuple[ChangeDetector, ChangeDetector]
+    weights: WeightSets
+    shares = cython.declare(cython.double[WEIGHT_SETS])  # of each set, in the last answer
+    owed: float  # rehearsals
+    observed: Event  # whose evidence the terms still hold, if `is_observed`
+    is_observed: cython.bint
+    mark: ulonglong  # its fingerprint, if `is_marked`
+    is_marked: cython.bint
+    came_labelled: cython.bint
+    member: Member
 
     def __init__(self, settings: Settings) -> None:
-        self.residual = Table(1, 1, 1)
-        Engine.__init__(self, settings)
-        self.pairs = Pairs(self.classes, self.schema)
-        self.alarm = Alarm()
-        self.prior.start_trusting(1.0)
+        Engine.__init__(self, settings, Recipe(adaptive_likelihoods, MOST_TOKENS))
+        self.query, self.mix = Query(self.classes), LabelMix(self.classes)
+        self.priors, self.pairs = Priors(self.query, self.mix), Pairs(self.query, self.schema)
+        self.terms = Terms(self.query, self.schema, [self.priors, self.pairs])
+        self.sample, self.record = Sample(self.schema), TrackRecord(self.classes)
+        self.changes = ChangeDetector(LEAST_CHANGE), ChangeDetector(0.0)
+        self.weights = WeightSets(self.query, self.terms)
+        self.observed = Event()
 
-    def likelihoods(self) -> list[Likelihood]:
-        return Engine.likelihoods(self) + ([] if self.pairs is None else self.pairs.pairs)
-
-    def widen(self) -> None:
-        Engine.widen(self)
-        self.residual.widen(self.classes.width)
-        self.weighed = 0
+    def widen(self, width: Int) -> None:
+        self.is_observed = False
+        Engine.widen(self, width)
+        self.query.widen(width)
+        self.terms.widen(width)
+        self.sample.widen(width)
+        self.record.widen(width)
+        self.mix.recent.widen(width)
+        self.weights.sums.widen(width)
 
     def resort(self) -> None:
+        self.is_observed = False
         Engine.resort(self)
-        self.weighed = 0
 
     @cython.cfunc
-    def score_prior(self, scores: p_double) -> None:
-        self.weighed = 0
-        self.prior.weigh(None, scores)  # type: ignore[arg-type]
-        for c in range(self.classes.count):
-            if self.classes.weights.data[c] == 0:
-                scores[c] = -INFINITY
+    @cython.exceptval(check=False)
+    def is_suspicious(self) -> cython.bint:
+        steady: ChangeDetector = self.changes[STEADY]
+        return steady.is_suspicious()
 
     @cython.cfunc
-    def score_channel(self, channel: Channel, scores: p_double) -> None:
-        channel.first.weigh(channel, scores)
-        if channel.second is not None:
-            channel.second.weigh(channel, scores)
-
-    @cython.cfunc
-    def score(self) -> None:
+    def observe(self, event: Event, steady_only: cython.bint) -> None:
         """An event is often scored to predict it and again to learn it. The second time is free."""
-        fingerprint = self.fingerprint()
-        if fingerprint != self.weighed:
-            Engine.score(self)
-            self.pairs.weigh(self.scores)
-            for c in range(self.classes.count):
-                self.scores[c] *= self.sharpness
-            self.weighed = fingerprint
+        if self.is_observed and self.observed.equals(event):
+            self.query.event = event
+            return
+        self.is_observed, self.query.steady_only, self.query.held_out = False, steady_only, -1
+        self.is_marked = False
+        self.terms.observe(event)
+        for which in range(1 if steady_only else WEIGHT_SETS):
+            self.weights.score(which)
+        if not steady_only:
+            self.observed.assign(event)
+            self.is_observed = True
 
     @cython.cfunc
-    def fingerprint(self) -> ulonglong:
-        channel: Channel
-        code: ulonglong = 1
-        bits: ulonglong = 0
-        for i in range(self.schema.size):
-            channel = self.schema.active[i]
-            memcpy(cython.address(bits), cython.address(channel.number), 8)
-            code = stir(
-                stir(code, cython.cast(ulonglong, cython.cast(cython.p_void, channel))), bits
-            )
-            for k in range(channel.size):
-                memcpy(cython.address(bits), channel.counts + k, 8)
-                code = stir(stir(code, channel.rows[k]), bits)
-        return code | 1
-
-    def interactions(self) -> list[tuple[str, Any]]:
-        return self.pairs.parts()
+    @cython.exceptval(check=False)
+    def combine(self) -> cython.void:
+        steady, live = self.weights.sums_of(STEADY), self.weights.sums_of(LIVE)
+        for c in range(self.classes.count):
+            self.scores[c] = self.shares[STEADY] * steady[c]
+            self.scores[c] += self.shares[LIVE] * live[c] if self.shares[LIVE] else 0.0
+            self.scores[c] = self.scores[c] if self.classes.weights.data[c] > 0 else -INFINITY
 
     @cython.cfunc
-    def learn(self, c: Int, w: float) -> None:
-        schema = self.schema
-        channel: Channel
-        likelihood: Likelihood
-        features = 0.0
-        fresh = None
-        for i in range(schema.size):
-            channel = schema.active[i]
-            features += channel.scored * channel.voice * channel.voice
-            if not channel.learned:
-                fresh = fresh or []
-                fresh.append(channel)
-        rival, error = c, 0.0
-        changed = False
-        if self.classes.weights.data[c] > 0:  # the first of a class could not have been predicted
-            rival = self.train(c, w, features)
-            error = self.residual.data[c]
-            changed = self.alarm.sounds(self.scores[rival] > self.scores[c])
-        if fresh is not None:
-            for channel in fresh:
-                for likelihood in channel.likelihoods:
-                    likelihood.start_trusting(min(0.5, 0.75 / sqrt(max(features, 1.0))))
-            self.pairs.enlist(fresh)
-        if fresh is not None or not error:
+    def score(self, event: Event) -> None:
+        self.record.fall_back(self.shares)
+        self.observe(event, self.shares[LIVE] == 0)
+        self.combine()
+
+    @cython.cfunc
+    def ask(self, event: Event, labelled: cython.bint) -> None:
+        self.observe(event, False)
+        self.came_labelled, grouped = labelled, self.mix.is_grouped()
+        if labelled:
+            self.record.choose(grouped, self.shares)
+        else:
+            self.mark = fingerprint(self.schema, event)
+            self.is_marked = event.is_known
+            steady, live = self.weights.sums_of(STEADY), self.weights.sums_of(LIVE)
+            self.record.ask(self.mark, grouped, steady, live, self.shares)
+        self.combine()
+
+    @cython.cfunc
+    def learn(self, event: Event, c: Int, w: float) -> None:
+        classes, member = self.classes, cython.address(self.member)
+        came_labelled, self.came_labelled = self.came_labelled, False
+        is_foreseeable = classes.weights.data[c] > 0  # the first of a class could not have been
+        if is_foreseeable:
+            self.observe(event, False)
+        has_mark = self.is_observed and self.is_marked and is_foreseeable
+        mark = self.mark if has_mark else fingerprint(self.schema, event)
+        self.is_observed = False
+        self.schema.commit(event)
+        if came_labelled:
+            steady, live = self.weights.sums_of(STEADY), self.weights.sums_of(LIVE)
+            self.record.settle_now(self.mix.is_grouped(), steady, live, c)
+        else:
+            self.record.settle(mark, c)
+        self.mix.add(c, w)
+        member.label = member.rival = c
+        member.error, member.step, member.serial = 0.0, NEVER, self.sample.added
+        self.sample.added += 1
+        changed: Int = self.train(c, w) if is_foreseeable else -1
+        if self.schema.changes or not is_foreseeable:
+            if not is_foreseeable:
+                self.pairs.hasten()
+            self.terms.features = event.size
+            self.follow_schema()
+            self.terms.bind(event)
             self.pairs.locate()
-        Engine.learn(self, c, w)
-        stored = cython.declare(cython.double[3])
-        for h in range(3):
-            stored[h] = w * self.classes.gain[h]
-        self.pairs.learn(c, stored, rival, error)
-        self.weighed = 0
-        if changed:
-            self.start_over()
-
-    def start_over(self) -> None:
-        """The concept has changed. The long counts stay, but must earn their trust again."""
-        self.pairs = Pairs(self.classes, self.schema)
-        self.pairs.enlist(self.pairs.learned_channels())
-        self.sharpness, self.sharp_squares = 1.0, 0.0
-        for channel in self.schema.channels():
-            for likelihood in channel.likelihoods:
-                likelihood.start_over(KEPT)
+        self.count(event, c, w, member.stored)
+        is_due = self.pairs.count(c, member.stored, self.sample.add(event, mark, member))
+        self.settle(event)
+        if changed >= 0:
+            self.start_over(changed)
+        self.catch_up(c)
+        if is_due and changed != STEADY:
+            self.review()
 
     @cython.cfunc
-    def train(self, c: Int, w: float, features: float) -> Int:
-        """Move every weight down the log loss of this event. Gives the strongest other class."""
-        classes, residual = self.classes, self.residual.data
-        channel: Channel
-        self.predict()
-        mean_weight = 0.0
+    def train(self, c: Int, w: float) -> Int:
+        """Step on the event that was observed. Gives a set whose concept has changed, or -1."""
+        classes, everything = self.classes, 0.0
         for k in range(classes.count):
-            mean_weight += classes.weights.data[k] / classes.events
-            residual[k] = 0.0
-        importance = min(w / mean_weight, 10.0)
-        rival, strongest = c, -1.0
-        for k in range(classes.visible):
-            other: Int = classes.order[k]
-            residual[other] = importance * ((other == c) - self.proba[k])
-            if other != c and self.proba[k] > strongest:
-                rival, strongest = other, self.proba[k]
-        if residual[c] < PLAIN * importance:
-            return rival
-        rate = RATE / sqrt(max(features, 1.0))
-        self.prior.train(None, residual, RATE)  # type: ignore[arg-type]
-        for i in range(self.schema.size):
-            channel = self.schema.active[i]
-            if channel.scored and channel.learned:
-                its_rate = TEXT_RATE if channel.is_bag else rate * channel.voice
-                channel.first.train(channel, residual, its_rate)
-                if channel.second is not None:
-                    channel.second.train(channel, residual, its_rate)
-        self.pairs.train(residual, rate)
-        self.train_sharpness(c)
-        return rival
+            everything += classes.weights.data[k]
+        importance = min(w * max(classes.events, 1.0) / everything, 10.0)
+        changed: Int = -1
+        for which in range(WEIGHT_SETS - 1, 0 if self.mix.is_grouped() else -1, -1):
+            wrong = self.weights.judge(which, c, classes.weights.data)
+            if which == STEADY:
+                self.note_error(cython.address(self.member))
+            if which == LIVE or not self.is_suspicious():
+                self.weights.step(which, c, importance)
+            if cython.cast(ChangeDetector, self.changes[which]).update(wrong):
+                changed = which
+        return changed
 
     @cython.cfunc
-    def train_sharpness(self, c: Int) -> None:
-        """One factor on the whole sum, which mends overconfidence sooner than each weight can."""
-        gradient, residual = 0.0, self.residual.data
-        for k in range(self.classes.count):
-            if residual[k] != 0:
-                gradient += residual[k] * (self.scores[k] - self.scores[c])
-        self.sharp_squares = 0.999 * self.sharp_squares + gradient * gradient
-        step = SHARPNESS_RATE * gradient / sqrt(self.sharp_squares + 1.0)
-        self.sharpness = min(max(self.sharpness * (1 + step), 0.05), 3.0)
+    @cython.exceptval(check=False)
+    def note_error(self, member: cython.pointer[Member]) -> cython.void:
+        """Pairs are chosen by where the steady set has lately been wrong."""
+        self.sample.steps += 1
+        member.error, member.rival = self.weights.error, self.weights.rival
+        member.step = self.sample.steps
 
     @cython.cfunc
-    def unlearn(self, c: Int, w: float, age: float) -> None:
-        stored = cython.declare(cython.double[3])
-        for h in range(3):
-            stored[h] = w * self.classes.gain[h] * pow(self.classes.growth[h], -age)
-        self.pairs.unlearn(c, stored)
-        Engine.unlearn(self, c, w, age)
-        self.weighed = 0
+    def catch_up(self, c: Int) -> None:
+        """Rehearse in place of the steps that the steady set did not take.
 
-    def merge_interactions(self, other: Engine, merger: Any) -> None:
+        While there is only one class the debt piles up, so that a short last group of labels
+        still gets the steps that it needs.
+        """
+        if self.mix.is_grouped() or self.classes.present < 2 or self.is_suspicious():
+            steps_due = min(max(2 * SMALL_CLASS / self.classes.weights.data[c], 0.25), 2.0)
+            self.owed = min(self.owed + steps_due, MOST_OWED)
+        elif self.pairs.events < YOUNG:
+            self.owed += 6 * self.member.error
+        if self.owed >= 1 and self.sample.weigh_classes():
+            steps: Int = cython.cast(Int, min(self.owed, MOST_REHEARSALS))
+            self.owed -= steps
+            self.rehearse(steps)
+
+    @cython.cfunc
+    def rehearse(self, steps: Int) -> None:
+        """Each event is left out of the counts while it is scored, as if it were new."""
+        query, sample = self.query, self.sample
+        self.is_observed, query.steady_only = False, True
+        for _ in range(steps):
+            slot = sample.draw()
+            member = sample.members + slot
+            query.held_out = member.label
+            for h in range(HORIZONS):
+                query.held[h] = member.stored[h]
+            self.terms.observe(sample.events[slot])
+            self.weights.score(STEADY)
+            self.weights.judge(STEADY, member.label, sample.chances.data)
+            self.note_error(member)
+            self.weights.step(STEADY, member.label, sample.importance)
+        query.held_out = -1
+
+    def review(self) -> None:
+        """Not from a sample that a run of one label has only begun to fill."""
+        if self.sample.weigh_classes() and (
+            self.sample.coverage > 0.8 or not self.mix.is_grouped()
+        ):
+            for axis, strength in zip(
+                self.pairs.axes, self.pairs.review(self.sample), strict=False
+            ):
+                self.terms.judge(axis.channel, strength < 1.5)
+
+    def start_over(self, which: Int) -> None:
+        """The concept has changed. The long counts stay, but must earn their trust again."""
+        for one in range(which, WEIGHT_SETS):
+            self.weights.start_over(one)
+        if which == STEADY:
+            channels = [axis.channel for axis in self.pairs.axes]
+            self.rescale(1, 0, self.classes.count, KEPT)
+            self.sample.keep_latest(cython.cast(ChangeDetector, self.changes[STEADY]).length)
+            self.owed += 4 * self.sample.size
+            self.pairs = self.terms.shared[1] = Pairs(self.query, self.schema)
+            self.pairs.enlist(channels)
+            self.pairs.events, self.pairs.has_cells = self.sample.size, False
+            self.terms.is_bound = False
+            self.review()
+
+    @cython.cfunc
+    def rescale(self, h: Int, first: Int, end: Int, factor: float) -> None:
+        Engine.rescale(self, h, first, end, factor)
+        if factor:  # or the counts are about to be merged afresh, which pairs are not
+            self.pairs.rescale(h, first, end, factor)
+            self.sample.rescale(h, first, end, factor)
+
+    @cython.cfunc
+    def unlearn(self, event: Event, c: Int, w: float, age: float) -> None:
+        """The sample knows how far its events have faded. For others, the age gives a guess."""
+        member = cython.declare(Member)
+        classes = self.classes
+        self.is_observed = False
+        if not self.sample.take(fingerprint(self.schema, event), c, w, cython.address(member)):
+            share = classes.weights.data[c] / max(classes.weights.view().sum(), 1e-300)
+            classes.clock.stored(c, w, age * max(share, 1e-9), member.stored)
+        self.mix.remove(c, w, age)
+        self.terms.bind(event)
+        self.pairs.locate()
+        self.pairs.discount(c, member.stored)
+        self.discount(event, c, w, member.stored)
+
+    @cython.ccall
+    def follow_schema(self) -> None:
+        channels, moved = net_changes(self.schema.changes)
+        self.is_observed = self.terms.is_bound = False
+        if moved:
+            self.sample.renumber(moved)
+            self.pairs.renumber(moved)
+        self.schema.changes.clear()
+        if gone := {channel for channel in moved if moved[channel] is None}:
+            self.terms.dismiss(gone)
+        self.terms.enlist(channels, self.terms.features)
+        self.pairs.enlist(channels)
+
+    @cython.cfunc
+    def score_bag(self, channel: Channel, value: cython.pointer[Value], scores: p_double) -> None:
+        factors = cython.declare(cython.double[WEIGHT_SETS])
+        self.set_factors(factors)
+        self.is_observed = False
+        self.terms.score_bag(channel, value, factors, scores)
+
+    @cython.cfunc
+    def set_factors(self, factors: p_double) -> None:
+        for which in range(WEIGHT_SETS):
+            factors[which] = self.shares[which] * self.weights.sharpness.data[2 * which]
+
+    @cython.cfunc
+    def parts(self, event: Event) -> Any:
+        term: Term
+        pair: Pair
+        factors = cython.declare(cython.double[WEIGHT_SETS])
+        self.set_factors(factors)
+        self.observe(event, False)
+        self.combine()
+        lanes: list[tuple[Any, Term, int, int]] = []
+        for i in range(event.size):
+            channel: Channel = self.schema.channel_of(event.entries + i)
+            if channel is not None and event.entries[i].scored and not channel.is_bag:
+                lanes += [
+                    (channel, term, -1, lane) for term, lane in self.terms.lanes.get(channel, ())
+                ]
+        for k, pair in enumerate(self.pairs.pairs):
+            if pair.here:
+                name: Any = f"{pair.first.channel.name} & {pair.second.channel.name}"
+                name = pair.first.channel if pair.first is pair.second else name
+                lanes.append((name, self.pairs, k // LANES, k % LANES))
+        parts: dict[Any, Table] = {}
+        for owner, term, row, lane in lanes:
+            if owner not in parts:
+                parts[owner] = Table(1, 1, self.classes.count)
+            self.terms.add_lane(term, row, lane, factors, cython.cast(Table, parts[owner]).data)
+        return [(owner if type(owner) is str else owner.name, parts[owner]) for owner in parts]
+
+    def merge_weights(self, other: Engine, merger: Any, counts_only: bool) -> None:
         theirs: AdaptiveEngine = cython.cast(AdaptiveEngine, other)
-        if merger.share:
-            self.sharpness += merger.share * (theirs.sharpness - self.sharpness)
-            self.sharp_squares += merger.share * (theirs.sharp_squares - self.sharp_squares)
-            self.pairs = self.pairs.merged(theirs.pairs, merger)
+        new = {channel for channel, change in self.schema.changes if change is True}
+        follow_merge(self.schema.changes, merger)
+        self.follow_schema()
+        self.terms.merge(theirs.terms, merger, new)
+        if counts_only or not merger.share:
+            return
+        for lane in range(PRIORS):
+            target = np.frombuffer(theirs.priors.dump(lane, 0, 1), np.float32)
+            blend(self.priors, lane, 1, target, merger.share)
+        sharpness = self.weights.sharpness.view()
+        sharpness += merger.share * (theirs.weights.sharpness.view() - sharpness)
+        self.mix.merge(theirs.mix, merger)
+        self.record.inherited += merger.share * (theirs.record.inherited - self.record.inherited)
+        guests = self.sample.translated(theirs.sample, merger)
+        self.pairs.merge(theirs.pairs, merger, self.sample, guests)
+        self.sample.absorb(guests)
+        self.terms.is_bound = False
+        if (
+            merger.share < 1 and self.sample.weigh_classes()
+        ):  # weights that suit the counts together
+            self.rehearse(min(self.sample.size, 1024))
 
-    def forget_counts(self, horizons: int = 1) -> None:
-        """Pairs are not merged back, so they stay."""
-        pairs, self.pairs = self.pairs, None  # type: ignore[assignment]
-        Engine.forget_counts(self, horizons)
-        self.pairs = pairs
+    def forget_counts(self, recent_too: bool = False) -> None:
+        Engine.forget_counts(self, recent_too)
+        if recent_too:
+            self.sample.keep_latest(0)
+            self.mix.recent.view()[:] = 0
 
-    def state(self) -> dict[str, Any]:
-        return Engine.state(self) | {
-            "pairs": self.pairs.state(),
-            "alarm": self.alarm.state(),
-            "sharpness": [self.sharpness, self.sharp_squares],
-        }
+    def freeze(self) -> None:
+        self.record.clear()
 
-    def restore(self, state: dict[str, Any]) -> None:
-        Engine.restore(self, state)
-        self.pairs.restore(state["pairs"])
-        self.alarm.restore(state["alarm"])
-        self.sharpness, self.sharp_squares = state["sharpness"]
-        if not (0 < self.sharpness < 4 and self.sharp_squares >= 0):
-            raise ValueError("the sharpness is out of range")
+    def state(self) -> EngineState:
+        if self.schema.changes:
+            self.follow_schema()
+        state = Engine.state(self)
+        state.adaptive = AdaptiveState(
+            self.terms.state(),
+            [self.priors.dump(lane, 0, 1) for lane in range(PRIORS)],
+            self.pairs.state(),
+            self.weights.sharpness.dump(2),
+            self.mix.state(),
+            (self.changes[STEADY].state(), self.changes[LIVE].state()),
+            sample_state(self.sample),
+            self.record.state(),
+            self.owed,
+            (self.weights.carry[STEADY], self.weights.carry[LIVE]),
+        )
+        return state
 
-
-@cython.cfunc
-@cython.inline
-def stir(code: ulonglong, word: ulonglong) -> ulonglong:
-    code = (code ^ word) * ODD
-    return code ^ code >> 32
+    def restore_weights(self, state: EngineState) -> None:
+        require(state.adaptive, "it lacks its weights")
+        saved: Any = state.adaptive
+        self.schema.changes.clear()
+        self.terms.restore(saved.lanes)
+        for lane in range(PRIORS):
+            self.priors.load(lane, 0, 1, saved.priors[lane])
+        self.pairs.restore(saved.pairs)
+        self.weights.restore(saved)
+        self.mix.restore(saved.mix)
+        restore_sample(self.sample, saved.sample)
+        self.record.restore(saved.record)
+        self.owed = saved.credit
+        for which in range(WEIGHT_SETS):
+            self.changes[which].restore(saved.changes[which])

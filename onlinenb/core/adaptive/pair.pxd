@@ -1,11 +1,14 @@
+cimport cython
 from onlinenb.core.adaptive.axis cimport Axis
-from onlinenb.core.counts cimport Counts
-from onlinenb.core.table cimport Table
+from onlinenb.core.adaptive.sample cimport Sample
+from onlinenb.core.storage.table cimport Table
 
-cdef class Pair(Counts):
+@cython.final
+cdef class Pair:
     cdef readonly Axis first, second
-    cdef readonly Py_ssize_t grid
-    cdef Py_ssize_t row
-    cdef replay(self, Axis first, Axis second, Table outcomes, Py_ssize_t events)
-
-cdef Py_ssize_t row_of(Axis first, Axis second, Py_ssize_t grid, Py_ssize_t a, Py_ssize_t b) noexcept
+    cdef readonly Py_ssize_t grid, horizon
+    cdef readonly Table counts
+    cdef Py_ssize_t cells, side
+    cdef double* here
+    cdef clear(self, Py_ssize_t width)
+    cdef void replay(self, Sample sample, const int* slots) noexcept

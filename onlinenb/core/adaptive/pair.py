@@ -1,58 +1,49 @@
-"""Two features, counted as one category over a coarse grid."""
+"""Two features, counted as one category over a coarse grid; or one number, over a finer one."""
 
 from __future__ import annotations
 
+from typing import Any
+
 import cython
 from cython import Py_ssize_t as Int
-from cython.cimports.onlinenb.core.adaptive.axis import ABSENT, GRIDS, HISTORY, Axis
-from cython.cimports.onlinenb.core.classes import Classes
-from cython.cimports.onlinenb.core.counts import Counts
-from cython.cimports.onlinenb.core.table import Table
+from cython import p_const_int
+from cython.cimports.onlinenb.core.adaptive.axis import ALONE
+
+from onlinenb.core.adaptive.axis import Axis
+from onlinenb.core.adaptive.sample import Sample
+from onlinenb.core.storage.table import Table
 
 
-def row_of(first: Axis, second: Axis, grid: Int, a: Int, b: Int) -> Int:
-    """Where the two axes' cells meet, or -1."""
-    if a == ABSENT or b == ABSENT:
-        return -1
-    return first.groups[grid][a] * second.sides[grid] + second.groups[grid][b]
+class Pair:
+    """It counts at one horizon. `counts` has a row for each of its `cells`, then their total."""
 
+    def __init__(self, first: Axis, second: Axis, grid: Int, horizon: Int, width: Int) -> None:
+        self.first, self.second, self.grid, self.horizon = first, second, grid, horizon
+        self.here: Any = cython.NULL  # the row of the event at hand, if it has one
+        self.clear(width)
 
-class Pair(Counts):
-    def __init__(self, classes: Classes, first: Axis, second: Axis, grid: int, fades: int) -> None:
-        """It keeps one horizon: the middle one if it `fades`, or else the longest."""
-        if not (0 <= grid < GRIDS and fades in (0, 1)):
-            raise ValueError("a pair has no such grid")
-        Counts.__init__(self, classes, 1)
-        self.first, self.second, self.grid = first, second, grid
-        self.first_horizon = fades
-        self.row = -1  # of the event at hand
-        self.clear()
+    def clear(self, width: Int) -> None:
+        side = 0 if self.grid == ALONE else self.second.sides[self.grid]
+        cells = self.first.sides[self.grid] * (side or 1)
+        self.counts = Table(cells + 1, 1, width)
+        self.cells, self.side = cells, side
 
-    def clear(self) -> None:
-        self.table.assign(self.table.view()[:0])
-        self.table.grow(self.first.sides[self.grid] * self.second.sides[self.grid])
-        self.totals.view()[:] = 0
-
-    def replay(self, first: Axis, second: Axis, outcomes: Table, events: Int) -> None:
-        """Count the recent events that these axes, which are cut as ours, have recorded."""
-        gain, fading = (
-            self.classes.gain[self.first_horizon],
-            1 / self.classes.growth[self.first_horizon],
-        )
-        for age in range(min(events, HISTORY)):
-            at = (events - 1 - age) & (HISTORY - 1)
-            row = row_of(self.first, self.second, self.grid, first.cells[at], second.cells[at])
-            weight: float = outcomes.data[4 * at + 1] * gain
-            gain *= fading
-            if row >= 0:
-                self.count_in(row, cython.cast(Int, outcomes.data[4 * at]), cython.address(weight))
-
-    def rescale(self, h: int, factor: float) -> None:
-        if h == self.first_horizon:
-            Counts.rescale(self, 0, factor)
-
-    def usefulness(self) -> float:
-        """About how much the loss would rise without it (LeCun et al. 1990)."""
-        weight: float = self.trust.data[0]
-        squares: float = self.trust.data[1]
-        return max(weight, 0.0) * weight * squares
+    def replay(self, sample: Sample, slots: p_const_int) -> cython.void:
+        """Count the sample's events, whose cells the axes hold."""
+        counts, width = self.counts.data, self.counts.width
+        across: cython.p_uchar = self.first.groups[self.grid]
+        down: cython.p_uchar = self.second.groups[self.grid]
+        firsts: cython.p_uchar = self.first.cells
+        seconds: cython.p_uchar = self.second.cells
+        members, side, cells, h = sample.members, self.side, self.cells, self.horizon
+        for i in range(sample.size):
+            slot = slots[i]
+            row: Int = across[firsts[slot]] * side + down[seconds[slot]]
+            if row < cells:
+                counts[row * width + members[slot].label] += members[slot].stored[h]
+        totals = counts + self.cells * width
+        for c in range(width):
+            totals[c] = 0.0
+        for row in range(self.cells):
+            for c in range(width):
+                totals[c] += counts[row * width + c]

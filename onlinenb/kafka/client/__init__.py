@@ -3,7 +3,7 @@
 from onlinenb.kafka.client.cluster import Cluster
 from onlinenb.kafka.client.errors import Interrupted, OffsetsLost
 from onlinenb.kafka.client.reading import Member, Reader, Record
-from onlinenb.kafka.client.succession import Succession
+from onlinenb.kafka.client.transactions import TransactionalWriters
 from onlinenb.kafka.client.writing import Writer
 
 __all__ = [
@@ -13,6 +13,6 @@ __all__ = [
     "OffsetsLost",
     "Reader",
     "Record",
-    "Succession",
+    "TransactionalWriters",
     "Writer",
 ]

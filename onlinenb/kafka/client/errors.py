@@ -11,7 +11,7 @@ from typing import Any
 
 from kafka import errors
 
-from onlinenb.stream.checkpoint import StateError
+from onlinenb.stream.durability.checkpoint import StateError
 
 PERMISSIONS = {
     errors.TopicAuthorizationFailedError: "a topic",

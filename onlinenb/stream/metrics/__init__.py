@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,8 @@ class Scored(NamedTuple):
     """1, or -1 where a correction takes a label back."""
     first: Ints
     """0 for the two rows of a correction."""
+    late: Ints
+    """1 where the label came after its event."""
     p_truth: NDArray[np.float64]
     p_top: NDArray[np.float64]
 
@@ -36,6 +38,9 @@ class Scored(NamedTuple):
 class Metric(Protocol):
     def update(self, scored: Scored) -> None: ...
 
+
+@runtime_checkable
+class Summarised(Protocol):
     def summary(self, names: list[str]) -> dict[str, Any]:
         """Entries for the summary. `names` has each class's name."""
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from onlinenb.stream.metrics import Scored
@@ -19,6 +17,3 @@ class Calibration:
         bins, weight = np.digitize(scored.p_top, EDGES), scored.weight * (scored.top >= 0)
         terms = weight, weight * scored.p_top, weight * (scored.top == scored.truth)
         self.sums += [np.bincount(bins, term, len(EDGES) + 1) for term in terms]
-
-    def summary(self, names: list[str]) -> dict[str, Any]:
-        return {}

@@ -28,6 +28,3 @@ class Drift:
             if detector.drift_detected and self.rows % 32 == 0 and detector.estimation > before:
                 self.alarms += 1
                 self.latest.append(self.rows)
-
-    def summary(self, names: list[str]) -> dict[str, Any]:
-        return {}

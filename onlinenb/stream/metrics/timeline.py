@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from onlinenb.stream.metrics import Scored
@@ -25,6 +23,3 @@ class Timeline:
             self.sums = np.pad(self.sums[:, ::2] + self.sums[:, 1::2], ((0, 0), (0, SPANS // 2)))
         spans = np.arange(start, self.rows) // self.span
         self.sums += [np.bincount(spans, weights, SPANS) for weights in (*hits, None)]
-
-    def summary(self, names: list[str]) -> dict[str, Any]:
-        return {}

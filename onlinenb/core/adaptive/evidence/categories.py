@@ -1,0 +1,29 @@
+"""How much likelier each class makes a category."""
+
+from __future__ import annotations
+
+import cython
+from cython.cimports.onlinenb.core.adaptive.ratios import Ratios
+from cython.cimports.onlinenb.core.likelihoods.counts import Counts
+
+from onlinenb.core.likelihoods.categorical import Categorical
+
+
+@cython.final
+@cython.cclass
+class Categories(Ratios):
+    reads = {"categorical": (Categorical, 3)}  # noqa: RUF012
+
+    @cython.cfunc
+    def observe(self) -> None:
+        rows, event = self.rows_wanted(), self.query.event
+        self.clear(rows)
+        for lane in range(self.size):
+            if self.entries[lane] < 0 or not event.entries[self.entries[lane]].size:
+                continue
+            counts: Counts = cython.cast(Counts, self.statistics[lane])
+            row, width = event.rows[event.entries[self.entries[lane]].start], counts.table.width
+            for h in range(rows if 0 <= row < counts.table.rows else 0):
+                here = counts.table.data + row * counts.table.stride + h * width
+                self.gather(h, lane, h, here, counts.totals.data + h * width)
+        self.finish(rows)

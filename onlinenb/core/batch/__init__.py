@@ -1,0 +1,1 @@
+"""Many rows at once. `routes.py` decides which kernel applies."""

@@ -1,0 +1,210 @@
+"""Learning many rows. The caller holds the engine.
+
+Where `route` allows, numbers go a column at a time and counts go as a sum for each class, through
+the same likelihoods as single rows.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython import Py_ssize_t as Int
+from cython import p_double, p_longlong
+from cython.cimports.cpython.exc import PyErr_CheckSignals
+from cython.cimports.onlinenb.core.batch.columns import Columns
+from cython.cimports.onlinenb.core.batch.routes import route
+from cython.cimports.onlinenb.core.batch.rows import Matrix, Rows, Sparse, is_ordinary
+from cython.cimports.onlinenb.core.batch.targets import Targets
+from cython.cimports.onlinenb.core.channel import Channel
+from cython.cimports.onlinenb.core.engine import Engine
+from cython.cimports.onlinenb.core.event import CATEGORY, NUMBER, Value
+from cython.cimports.onlinenb.core.field import Field
+from cython.cimports.onlinenb.core.reading.reader import NumberRow
+from cython.cimports.onlinenb.core.storage.table import Table
+
+CACHED = cython.declare(Int, 1 << 16)  # floats in a block
+
+
+def learn(engine: Engine, rows: Rows, targets: Targets, declared: list[Any], order: Any) -> None:
+    """Learn every row, in the given order if there is one. If one is bad, learn none.
+
+    Ctrl-C is heard only between rows or blocks, so it leaves the first rows learned whole.
+    """
+    engine.classes.check_room(targets.labels + declared)
+    way = route(engine, rows, len(targets.labels))
+    if way == "matrix":
+        sums = checked_sums(engine, cython.cast(Matrix, rows), targets)
+        engine.declare(declared)
+        learn_sums(engine, cython.cast(Matrix, rows), targets, sums)
+        return
+    rows.check(engine.reader)
+    engine.declare(declared)
+    done: Int = 0
+    if way == "columns":
+        done = learn_blocks(engine, cython.cast(Matrix, rows), targets)
+    for k in range(done, rows.size):
+        i: Int = k if order is None else order[k]
+        if targets.weight(i) > 0:
+            event = rows.read(engine.reader, i, True)
+            engine.learn(event, targets.class_at(engine, i), targets.weight(i))
+        if k & 255 == 255:
+            PyErr_CheckSignals()
+
+
+def predict_then_learn(engine: Engine, rows: Rows, targets: Targets) -> Any:
+    engine.classes.check_room(targets.labels)
+    rows.check(engine.reader)
+    classes = engine.classes
+    engine.prior.expect(len({*classes.shown, *map(classes.spelled_as_known, targets.labels)}))
+    engine.declare(targets.labels if engine.settings.class_prior else [])
+    new = len([label for label in targets.labels if classes.find(label) < 0])
+    by_number = Table(rows.size, 1, max(classes.count + new, 1))
+    for i in range(rows.size):
+        event = rows.read(engine.reader, i, True)
+        if not engine.empty:
+            engine.ask(event, False)
+            engine.normalise(engine.scores, engine.proba)
+            for k in range(classes.visible):
+                by_number.data[i * by_number.width + classes.order[k]] = engine.proba[k]
+        engine.learn(event, targets.class_at(engine, i), 1.0)
+        if i & 255 == 255:
+            PyErr_CheckSignals()
+    return by_number.view()[:, 0].take(classes.order_store, axis=1)
+
+
+@cython.cfunc
+def learn_blocks(engine: Engine, rows: Matrix, targets: Targets) -> Int:
+    """Gives how many rows it learned: it stops where the next block might need pruning."""
+    schema = engine.schema
+    block: Int = min(rows.size, 1024 if rows.row_step < 32 else 512 if rows.width < 128 else 256)
+    work, totals, columns = Table(2, 1, block), Table(0, 1, 1), Columns(rows, block)
+    w, c = work.data, cython.cast(p_longlong, work.data + block)
+    start: Int = 0
+    while start < rows.size:
+        n = min(block, rows.size - start)
+        if (
+            schema.default_kind == "categorical"
+            and schema.load + rows.width * n > schema.max_values
+        ):
+            break
+        engine.classes.events += targets.block(engine, start, n, c, w)
+        totals.grow(max(engine.classes.count, 1))
+        for i in range(n):
+            totals.data[c[i]] += w[i]
+        for k in range(totals.rows):
+            if totals.data[k] > 0:
+                engine.credit(k, totals.data[k], totals.data + k)
+                totals.data[k] = 0.0
+        if engine.classes.count:
+            columns.select(start, n)
+            learn_columns(engine, columns, c, w)
+        start += n
+        PyErr_CheckSignals()
+    return start
+
+
+@cython.cfunc
+def learn_columns(engine: Engine, columns: Columns, c: p_longlong, w: p_double) -> None:
+    schema, rows = engine.schema, columns.rows
+    if schema.default_kind == "gaussian":
+        columns.sort(c, w, engine.classes.count)
+    for j in range(rows.width):
+        field: Field = engine.reader.field(rows.names[j], False)
+        if field is None:
+            field = schema.field(engine.reader.token_named(rows.names[j]))
+        channel: Channel = field.opened(CATEGORY if field.wants_category else NUMBER, None)
+        before = channel.vocabulary.load if field.wants_category else 0
+        channel.first.learn_column(channel.vocabulary, columns.column(j), c, w, columns.size)
+        schema.load += channel.vocabulary.load - before if field.wants_category else 0
+    schema.version += 1
+    engine.follow_schema()
+
+
+@cython.cfunc
+def checked_sums(engine: Engine, rows: Matrix, targets: Targets) -> Table:
+    """Each label's counts, then its weight. A block is checked while it is in the cache anyway."""
+    sums = Table(len(targets.labels), 1, rows.width + 1)
+    checked = type(rows) is Sparse or rows.column_step > 1
+    if checked:
+        rows.check(engine.reader)
+    block: Int = max(1, CACHED // rows.width) if rows.column_step == 1 else 4096
+    start: Int = 0
+    while start < rows.size:
+        n = min(block, rows.size - start)
+        if not (
+            checked
+            or is_ordinary(rows.source[start : start + n].ravel(), not engine.reader.binarize)
+        ):
+            rows.check(engine.reader)
+            checked = True
+        add_counts(engine, rows, targets, start, n, sums)
+        start += n
+    return sums
+
+
+@cython.cfunc
+@cython.inline
+def count_of(x: float, weight: float, presence: cython.bint, threshold: float) -> float:
+    """Missing is nothing. No branch is on the data, where it would be mispredicted."""
+    if presence:
+        return weight * cython.cast(cython.int, x > threshold)  # type: ignore[no-any-return]
+    return weight * (x if x == x else 0.0)
+
+
+@cython.cfunc
+def add_counts(
+    engine: Engine, rows: Matrix, targets: Targets, start: Int, n: Int, sums: Table
+) -> None:
+    presence: cython.bint = engine.reader.bag_kind == "bernoulli"
+    threshold, width, step, data = engine.reader.threshold, rows.width, rows.column_step, rows.data
+    codes, weights, table = targets.codes, targets.weights, sums.data
+    for i in range(start, start + n):
+        table[codes[i] * (width + 1) + width] += weights[i] if weights else 1.0
+    if type(rows) is Sparse:
+        starts, columns = cython.cast(Sparse, rows).starts, cython.cast(Sparse, rows).columns
+        for i in range(start, start + n):
+            out, weight = table + codes[i] * (width + 1), weights[i] if weights else 1.0
+            for at in range(starts[i], starts[i + 1]):
+                out[columns[at]] += count_of(data[at], weight, presence, threshold)
+    elif not (presence or rows.has_missing) and sums.rows <= 16:
+        members = Table(sums.rows, 1, n)
+        for i in range(n):
+            members.data[codes[start + i] * n + i] = weights[start + i] if weights else 1.0
+        sums.view()[:, 0, :width] += members.view()[:, 0] @ rows.source[start : start + n]
+    elif step == 1:
+        for i in range(start, start + n):
+            out, weight = table + codes[i] * (width + 1), weights[i] if weights else 1.0
+            for j in range(width):
+                out[j] += count_of(data[i * width + j], weight, presence, threshold)
+    else:
+        for first in range(0, width, 4):  # a few columns at once, so that no sum waits for the last
+            for i in range(start, start + n):
+                out, weight = table + codes[i] * (width + 1), weights[i] if weights else 1.0
+                for j in range(first, min(first + 4, width)):
+                    out[j] += count_of(data[j * step + i], weight, presence, threshold)
+
+
+@cython.cfunc
+def learn_sums(engine: Engine, rows: Matrix, targets: Targets, table: Table) -> None:
+    """Each class's rows as one long document."""
+    value = cython.declare(Value)
+    one, reader = 1.0, engine.reader
+    row: NumberRow = NumberRow.__new__(NumberRow)
+    row.names, row.size, row.step = rows.names, rows.width, 1
+    for code in range(table.rows):
+        row.values = table.data + code * table.width
+        weight: float = row.values[rows.width]
+        if weight == 0:
+            continue
+        c = engine.class_of(targets.labels[code])
+        event = reader.read_sums(row)
+        engine.schema.commit(event)
+        event.value(0, cython.address(value))
+        value.documents = weight
+        engine.credit(c, weight, cython.address(weight))
+        engine.schema.channel_of(event.entries).learn(cython.address(value), c, cython.address(one))
+    engine.classes.events += (
+        rows.size if targets.weight_store is None else (targets.weight_store > 0).sum()
+    )
+    engine.follow_schema()

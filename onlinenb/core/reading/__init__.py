@@ -1,0 +1,1 @@
+"""An input of any kind becomes an `Event`. Reading changes nothing in a model."""

@@ -1,0 +1,1 @@
+"""Containers: tables of floats, and the vocabulary."""

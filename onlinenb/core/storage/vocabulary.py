@@ -1,0 +1,274 @@
+"""Tokens and categories, numbered in order of arrival.
+
+A dict would need a Python object for every token: twice the time and five times the memory.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import cython
+import msgspec
+import numpy as np
+from cython import Py_ssize_t as Int
+from cython import p_char, p_const_char, p_const_int, p_longlong, p_uchar, p_ulonglong, ulonglong
+from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
+from cython.cimports.libc.string import memcmp, memcpy, memmove, memset
+from cython.cimports.onlinenb.core.storage.table import address_of
+from numpy.typing import NDArray
+
+from onlinenb.core.spelling import restored, storable
+from onlinenb.core.state import VocabularyState, require
+
+# Seeded, so that no input can be built to collide. Row numbers do not depend on it.
+SEED = cython.declare(ulonglong, int.from_bytes(os.urandom(8)))
+ODD = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
+LOW = cython.declare(ulonglong, 0xFFFFFFFF)
+
+# A string's key is its UTF-8. Other keys start with a byte that UTF-8 never uses.
+NUMBER = cython.declare(Int, 0xFF)
+PACKED = b"\xfe"
+DIRECT = cython.declare(Int, 1 << 22)  # whole numbers below this skip the hash table
+LOAD_BYTES = cython.declare(Int, 256)  # a long key counts as several against max_values
+
+
+def stable_hash(key: p_const_char, length: Int, seed: ulonglong) -> ulonglong:
+    code: ulonglong = seed + length
+    word: ulonglong = 0
+    at: Int = 0
+    while at + 8 <= length:
+        memcpy(cython.address(word), key + at, 8)
+        code = (code ^ word) * ODD
+        code ^= code >> 29
+        at += 8
+    word = 0
+    for i in range(at, length):
+        word = word << 8 | cython.cast(p_uchar, key)[i]
+    code = (code ^ word) * ODD
+    return (code ^ code >> 32) * ODD
+
+
+def hashed(key: p_const_char, length: Int) -> ulonglong:
+    """32 bits, which differ from one process to the next."""
+    return stable_hash(key, length, SEED) >> 32
+
+
+def token_of(key: bytes) -> Any:
+    """The token or category that a key stands for."""
+    if key[:1] == b"\xff":
+        number = np.frombuffer(key, "<f8", offset=1).item()
+        return int(number) if number.is_integer() else number
+    if key[:1] == PACKED:
+        return restored(msgspec.msgpack.decode(key[1:]))
+    return key.decode()
+
+
+class Vocabulary:
+    """An open-addressed hash table. A slot holds a key's hash above its row number plus one."""
+
+    def __init__(self) -> None:
+        self.size = self.load = self.room = self.column_room = 0
+        self.reserve_rows(4)
+        self.reserve_bytes(32)
+
+    def probe(self, key: p_const_char, length: Int, code: ulonglong) -> Int:
+        """The slot that holds the key, or the empty one where it belongs."""
+        at: Int = code & self.mask
+        while self.slots[at]:
+            if self.slots[at] >> 32 == code:
+                end = self.ends + (self.slots[at] & LOW)
+                if end[0] - end[-1] == length and not memcmp(self.bytes + end[-1], key, length):
+                    break
+            at = (at + 1) & self.mask
+        return at
+
+    def find(self, key: p_const_char, length: Int) -> Int:
+        """The key's row, or -1."""
+        return self.find_hashed(key, length, hashed(key, length))
+
+    def find_hashed(self, key: p_const_char, length: Int, code: ulonglong) -> Int:
+        row: Int = self.slots[self.probe(key, length, code)] & LOW
+        return row - 1
+
+    def add(self, key: p_const_char, length: Int) -> Int:
+        """The key's row, a new one if need be."""
+        return self.add_hashed(key, length, hashed(key, length))
+
+    def add_hashed(self, key: p_const_char, length: Int, code: ulonglong) -> Int:
+        at = self.probe(key, length, code)
+        if self.slots[at]:
+            row: Int = self.slots[at] & LOW
+            return row - 1
+        start: Int = self.ends[self.size]
+        if 2 * self.size > self.mask:
+            self.reserve_rows(2 * self.size)
+            at = self.probe(key, length, code)
+        if start + length > self.room:
+            self.reserve_bytes(2 * (start + length))
+        memcpy(self.bytes + start, key, length)
+        self.size += 1
+        self.load += 1 + length // LOAD_BYTES
+        self.ends[self.size] = start + length
+        self.slots[at] = code << 32 | self.size
+        return self.size - 1
+
+    def row_of(self, token: Any, add: bool) -> Int:
+        """The row of a string, a number or a tuple; or, without `add`, -1 for a new one."""
+        length: Int = 0
+        if isinstance(token, str):
+            text = PyUnicode_AsUTF8AndSize(token, cython.address(length))
+            return self.add(text, length) if add else self.find(text, length)
+        if isinstance(token, np.generic):
+            return self.row_of(token.item(), add)
+        if isinstance(token, float) or (isinstance(token, int) and abs(token) <= 1 << 53):
+            return self.row_of_number(token, add)
+        key: bytes = PACKED + msgspec.msgpack.encode(storable(token, "a token or category"))
+        return self.add(key, len(key)) if add else self.find(key, len(key))
+
+    def row_of_number(self, number: float, add: bool) -> Int:
+        """`columns` caches the rows of small whole numbers, plus one."""
+        column: Int = cython.cast(Int, number) if 0 <= number < DIRECT else 0
+        direct = column == number
+        if direct and column < self.column_room and self.columns[column]:
+            return self.columns[column] - 1  # type: ignore[no-any-return]
+        key = cython.declare(cython.char[9])
+        number += 0.0  # one key for 0.0 and -0.0
+        key[0] = NUMBER
+        memcpy(key + 1, cython.address(number), 8)
+        row = self.add(key, 9) if add else self.find(key, 9)
+        if direct and row >= 0 and not add and column < 4096 + 256 * self.size:
+            if column >= self.column_room:
+                store = np.zeros(2 * column + 8, np.intc)
+                if self.column_room:
+                    store[: self.column_room] = self.column_store
+                self.columns: cython.p_int = cython.cast(cython.p_int, address_of(store))
+                self.column_store: Any = store
+                self.column_room = len(store)
+            self.columns[column] = row + 1
+        return row
+
+    def rows_of(self, tokens: Any) -> NDArray[np.int64]:
+        """Each token's row, or -1."""
+        found = np.empty(len(tokens), np.int64)
+        rows = cython.cast(p_longlong, address_of(found))
+        numbered = tokens == range(len(tokens))
+        for j in range(len(tokens)):
+            if numbered:
+                rows[j] = self.row_of_number(j, False)
+            else:
+                rows[j] = -1 if tokens[j] is None else self.row_of(tokens[j], False)
+        return found
+
+    def clear(self) -> cython.void:
+        if self.mask < 64 * self.size:
+            memset(self.slots, 0, 8 * (self.mask + 1))
+        else:  # newest first, so that no probe chain is broken
+            for row in range(self.size - 1, -1, -1):
+                key = self.bytes + self.ends[row]
+                length: Int = self.ends[row + 1] - self.ends[row]
+                self.slots[self.probe(key, length, hashed(key, length))] = 0
+        self.size = self.load = self.column_room = 0
+
+    def reserve_bytes(self, room: Int) -> None:
+        store = np.empty(room, np.uint8)
+        start = cython.cast(p_char, address_of(store))
+        if self.room:
+            memcpy(start, self.bytes, self.ends[self.size])
+        self.byte_store: NDArray[np.uint8] = store
+        self.bytes: p_char = start
+        self.room = room
+
+    def reserve_rows(self, rows: Int) -> None:
+        count: Int = 8
+        while count < 2 * rows:
+            count *= 2
+        slot_store, end_store = np.zeros(count, np.uint64), np.zeros(count // 2 + 1, np.int64)
+        slots = cython.cast(p_ulonglong, address_of(slot_store))
+        ends = cython.cast(p_longlong, address_of(end_store))
+        for old in range(self.mask + 1 if self.size else 0):
+            if self.slots[old]:
+                at: Int = self.slots[old] >> 32 & (count - 1)
+                while slots[at]:
+                    at = (at + 1) & (count - 1)
+                slots[at] = self.slots[old]
+        if self.size:
+            memcpy(ends, self.ends, 8 * (self.size + 1))
+        self.slot_store, self.end_store = slot_store, end_store
+        self.slots: p_ulonglong = slots
+        self.ends: p_longlong = ends
+        self.mask: int = count - 1
+
+    def index_keys(self) -> bool:
+        """Fill the slots afresh. False if a key stands twice."""
+        memset(self.slots, 0, 8 * (self.mask + 1))
+        self.load = self.column_room = 0
+        for row in range(self.size):
+            key = self.bytes + self.ends[row]
+            length: Int = self.ends[row + 1] - self.ends[row]
+            code = hashed(key, length)
+            at = self.probe(key, length, code)
+            if self.slots[at]:
+                return False
+            self.slots[at] = code << 32 | (row + 1)
+            self.load += 1 + length // LOAD_BYTES
+        return True
+
+    def keep(self, places: p_const_int) -> cython.void:
+        """Close up the rows whose place is not negative. In place, so that it cannot fail."""
+        kept: Int = 0
+        start: Int = 0
+        for row in range(self.size):
+            end: Int = self.ends[row + 1]
+            if places[row] >= 0:
+                memmove(self.bytes + self.ends[kept], self.bytes + start, end - start)
+                self.ends[kept + 1] = self.ends[kept] + end - start
+                kept += 1
+            start = end
+        self.size = kept
+        self.index_keys()
+
+    def key(self, row: Int) -> Any:
+        if not 0 <= row < self.size:
+            raise IndexError(row)
+        return self.bytes[self.ends[row] : self.ends[row + 1]]
+
+    def token(self, row: int) -> Any:
+        return token_of(self.key(row))
+
+    def tokens(self) -> list[Any]:
+        return [token_of(self.key(row)) for row in range(self.size)]
+
+    def lengths(self) -> NDArray[np.int64]:
+        return self.end_store[1 : self.size + 1] - self.end_store[: self.size]
+
+    def loads(self) -> NDArray[np.int64]:
+        return 1 + self.lengths() // LOAD_BYTES
+
+    def merge(self, other: Vocabulary) -> NDArray[np.int32]:
+        """Add the other's keys, and give each one's row here."""
+        rows = np.empty(other.size, np.intc)
+        out = cython.cast(cython.p_int, address_of(rows))
+        for row in range(other.size):
+            start = other.ends[row]
+            out[row] = self.add(other.bytes + start, other.ends[row + 1] - start)
+        return rows
+
+    def state(self) -> VocabularyState:
+        lengths = self.lengths().astype("<u4").tobytes()
+        return VocabularyState(lengths, self.bytes[: self.ends[self.size]])
+
+    def restore(self, state: VocabularyState) -> None:
+        lengths: bytes = state.lengths
+        keys: bytes = state.keys
+        size: Int = len(lengths) // 4
+        length: cython.uint = 0
+        self.reserve_rows(size)
+        self.reserve_bytes(len(keys) + 32)
+        for row in range(size):
+            memcpy(cython.address(length), cython.cast(p_char, lengths) + 4 * row, 4)
+            self.ends[row + 1] = self.ends[row] + length
+        require(self.ends[size] == len(keys), "a vocabulary has the wrong size")
+        memcpy(self.bytes, cython.cast(p_char, keys), len(keys))
+        self.size = size
+        require(self.index_keys(), "a vocabulary holds the same key twice")

@@ -1,0 +1,11 @@
+cimport cython
+
+@cython.final
+cdef class Record:
+    cdef readonly object id, label, features
+    cdef readonly bytes raw
+    cdef readonly bint has_features
+
+cdef class Decoder:
+    cdef readonly object dialect
+    cpdef Record decode(self, object record)

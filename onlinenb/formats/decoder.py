@@ -1,0 +1,37 @@
+"""What any format gives the consumer: a record's id, its label and its features."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+
+
+class Dialect(msgspec.Struct, frozen=True):
+    """Where an event keeps its id and its label. Paths may be dotted.
+
+    None is the usual name or, failing that, the one that the model was made with.
+    """
+
+    id: str | None = None
+    label: str | None = None
+    keyed: bool = False  # a late label needs a key, to reach its event's partition
+
+
+class Record:
+    """`raw` is what is remembered of it: bytes from which its decoder gives the same again."""
+
+    def __init__(self, id: Any, label: Any, features: Any, has_features: bool, raw: Any) -> None:
+        self.id, self.label, self.features = id, label, features
+        self.has_features, self.raw = has_features, raw
+
+
+class Decoder:
+    """One for each format. The source has already cut its input into records."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+
+    def decode(self, record: Any) -> Record | None:
+        """None for one that is blank. One that cannot be used raises an InputError."""
+        raise NotImplementedError

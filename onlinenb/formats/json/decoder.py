@@ -1,0 +1,148 @@
+"""One JSON record, as an id, a label and features."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import cython
+import msgspec
+from cython.cimports.onlinenb.formats.decoder import Decoder, Record
+
+from onlinenb.core.settings import Settings
+from onlinenb.formats.batch import TOO_DEEP, InputError
+from onlinenb.formats.decoder import Dialect
+
+MAX_ID = cython.declare(cython.Py_ssize_t, 10_000)  # characters
+
+
+@cython.final
+@cython.cclass
+class JsonDecoder(Decoder):
+    """It takes bytes, text, or a dict that JSON could hold."""
+
+    id_paths: tuple[str, ...]
+    label_paths: tuple[str, ...]
+    ignored: tuple[str, ...]
+    parse: Any
+
+    def __init__(self, dialect: Dialect, settings: Settings) -> None:
+        Decoder.__init__(self, dialect)
+        self.id_paths = paths(dialect.id, ["id", settings.id], dialect.label)
+        self.label_paths = paths(dialect.label, ["label", settings.label], dialect.id)
+        kinds = settings.kinds or {}
+        self.ignored = tuple([str(name) for name in kinds if kinds[name] == "ignore"])
+        self.parse = msgspec.json.Decoder().decode
+
+    @cython.ccall
+    def decode(self, record: Any) -> Record:
+        if type(record) is not bytes:
+            record = (
+                record.encode(errors="replace") if type(record) is str else encode_event(record)
+            )
+        raw: bytes = record
+        if len(raw) == 0 or (raw[0] != 123 and raw.isspace()):
+            return None  # type: ignore[return-value]
+        try:
+            event = self.parse(raw)
+        except (ValueError, RecursionError):
+            event = decode_leniently(raw)
+        if type(event) is not dict:
+            kind = "an array" if type(event) is list else "a single value"
+            raise InputError(f"not a JSON object, but {kind}")
+        decoded: Record = Record.__new__(Record)
+        decoded.id = take_first(event, self.id_paths, "id")
+        if type(decoded.id) is str and len(decoded.id) > MAX_ID:
+            raise InputError(f"the id has more than {MAX_ID:,} characters")
+        decoded.label = take_first(event, self.label_paths, "label")
+        had_any = len(event) > 0
+        for name in self.ignored:
+            event.pop(name, None)
+        is_label = decoded.id is not None and decoded.label is not None
+        decoded.has_features = len(event) > 0 or (had_any and not is_label)
+        decoded.features, decoded.raw = event, raw
+        return decoded
+
+
+def paths(given: str | None, usual: list[str | None], taken: str | None) -> tuple[str, ...]:
+    return (given,) if given else tuple(dict.fromkeys([p for p in usual if p and p != taken]))
+
+
+@cython.cfunc
+def take_first(event: dict[Any, Any], paths: tuple[str, ...], what: str) -> Any:
+    for path in paths:
+        value = take(event, path, what)
+        if value is not None:
+            return value
+    return None
+
+
+def decode_leniently(raw: bytes) -> Any:
+    """Python's own encoder writes NaN and Infinity. They spoil one value, not the event."""
+    try:
+        event = json.loads(raw.decode("utf-8-sig"), parse_constant=constant)
+        msgspec.json.encode(event)  # refuses half a surrogate pair
+    except UnicodeDecodeError as error:
+        raise InputError(f"not UTF-8: byte {error.start + 1} is {raw[error.start]:#x}") from None
+    except UnicodeEncodeError:
+        raise InputError("not valid Unicode: it has half of a surrogate pair") from None
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at")
+        raise InputError(f"not JSON: {cause} at character {error.pos + 1}") from None
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+    except ValueError:
+        raise InputError("a number has thousands of digits") from None
+    return event
+
+
+def constant(name: str) -> Any:
+    return None if name == "NaN" else float(name)
+
+
+@cython.cfunc
+def take(event: dict[Any, Any], path: str, what: str) -> Any:
+    """Remove the value at a path, and any object that this leaves empty. Blank is None."""
+    value = event.pop(path, None)
+    if value is None and "." in path:
+        head, _, rest = path.partition(".")
+        inner = event.get(head)
+        if type(inner) is dict:
+            value = take(inner, rest, what)
+            if not inner:
+                del event[head]
+    if type(value) is str:
+        text: str = value
+        return text if text and (32 < ord(text[0]) < 127 or not text.isspace()) else None
+    if type(value) is list or type(value) is dict:
+        kind = "a list" if type(value) is list else "an object"
+        raise InputError(f"the {what} is {kind}; it must be a string, a number or a bool")
+    return value
+
+
+def encode_event(record: Any) -> bytes:
+    """A dict or a table's row as JSON."""
+    if type(record) is tuple:
+        event = {"id": record[0], **(record[2] if type(record[2]) is dict else record[2].as_dict())}
+        if record[1] is not None:
+            event["label"] = record[1]
+        record = event
+    try:
+        return ENCODER.encode(record)
+    except (TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise InputError(f"cannot be written as JSON: {error}") from None
+
+
+def printable(record: Any) -> bytes:
+    """Any record, as it is shown among the rejects."""
+    try:
+        return record if type(record) is bytes else encode_event(record)
+    except InputError:
+        return repr(record).encode(errors="replace")
+
+
+def from_numpy(value: Any) -> Any:
+    return value.tolist()
+
+
+ENCODER = msgspec.json.Encoder(enc_hook=from_numpy)

@@ -1,0 +1,1 @@
+"""Stored data: the sealed envelope, model files, and migrations from older formats."""

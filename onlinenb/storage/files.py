@@ -1,0 +1,80 @@
+"""Model files, and replacing any file atomically."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from onlinenb.core.engine import Engine
+from onlinenb.core.engines import restore_engine
+from onlinenb.core.state import EngineState
+from onlinenb.storage.envelope import seal, unsealed
+
+StrPath = str | os.PathLike[str]
+
+
+class ModelFile(msgspec.Struct):
+    model: EngineState
+
+
+def dump_engine(engine: Engine) -> bytes:
+    with engine:
+        state = engine.state()
+    return seal(ModelFile(state))
+
+
+def save_engine(engine: Engine, path: StrPath) -> None:
+    data = dump_engine(engine)
+    with replacing(path) as file:
+        file.write(data)
+
+
+def export_engine(engine: Engine, path: StrPath) -> None:
+    """Save a model that has left its stream, for whoever reads it next."""
+    engine.freeze()
+    save_engine(engine, path)
+
+
+def parse_engine(data: bytes, where: object) -> Engine:
+    with unsealed(data, where, ModelFile) as content:
+        return restore_engine(content.model)
+
+
+@contextlib.contextmanager
+def replacing(path: StrPath, temporary: Path | None = None) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole and on disk."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():  # a pipe or a device must not be replaced
+        with open(path, "wb") as file:
+            yield file
+        return
+    temporary = temporary or target.with_name(f".{os.urandom(6).hex()}.tmp")
+    try:
+        with open(temporary, "wb") as file:
+            if target.exists():
+                temporary.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+    sync_folder(target.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """So that a new name survives a power cut."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,16 @@
+"""Older formats, brought up to date one version at a time. What comes out is then decoded and
+checked as any other content is."""
+
+from __future__ import annotations
+
+import msgspec
+
+from onlinenb.storage.migrations import from_1
+
+STEPS = [from_1.upgrade]
+
+
+def upgraded(body: memoryview, version: int) -> bytes:
+    for step in STEPS[version - 1 :]:
+        body = memoryview(msgspec.msgpack.encode(step(msgspec.msgpack.decode(body))))
+    return bytes(body)

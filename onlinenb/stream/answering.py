@@ -1,0 +1,71 @@
+"""Answering an event, and writing the answer as a prediction."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from cython import Py_ssize_t as Int
+from cython.cimports.onlinenb.core.explain import explain
+
+from onlinenb.core.event import Event
+from onlinenb.stream.evidence import against_runner_up
+from onlinenb.stream.learner import Learner
+from onlinenb.stream.outcome import Options
+from onlinenb.stream.scorecard import Answer
+
+
+class Answerer:
+    """`answer` is of the event at hand: just made, or recalled."""
+
+    def __init__(self, predictor: Learner, options: Options) -> None:
+        self.predictor, self.answer = predictor, Answer()
+        self.min_confidence, self.explained = options.min_confidence, options.explain
+
+    def pass_over(self) -> None:
+        """What was said of the event is not known."""
+        answer, labels = self.answer, self.predictor.labels
+        answer.majority, answer.previous = labels.majority, labels.previous
+        answer.size = answer.top = answer.choice = -1
+
+    def predict(self, event: Event, in_stream: bool, labelled: bool) -> None:
+        """`in_stream` if it is the next event of a stream that the model is learning."""
+        answer, predictor, engine = self.answer, self.predictor, self.predictor.engine
+        self.pass_over()
+        answer.size = 0
+        if engine.empty:
+            return
+        if in_stream:
+            engine.ask(event, labelled)
+        else:
+            engine.score(event)
+        winner = engine.normalise(engine.scores, engine.proba)
+        predictor.follow()
+        answer.size, answer.top = len(predictor.labels.names), predictor.numbers[winner]
+        for k in range(answer.size):
+            answer.proba[k] = -1.0
+        for k in range(engine.classes.visible):
+            number = predictor.numbers[k]  # the classes 1 and "1" of a Python model share one
+            answer.proba[number] = max(answer.proba[number], 0.0) + engine.proba[k]
+        answer.choice = answer.top if engine.proba[winner] >= self.min_confidence else -1
+
+    def line(self, id: Any, label: Int, event: Event, is_fresh: bool) -> dict[str, Any]:
+        answer, predictor, names = self.answer, self.predictor, self.predictor.labels.names
+        proba = {}
+        for k in range(len(predictor.names) if is_fresh and answer.size > 0 else 0):
+            proba[predictor.names[k]] = answer.proba[predictor.numbers[k]]
+        if not is_fresh:
+            predictor.follow()
+            given = [(names[k], answer.proba[k]) for k in range(answer.size)]
+            proba = {name: p for name, p in sorted(given) if p >= 0}
+        choice = names[answer.choice] if answer.choice >= 0 else None
+        line = {"id": id, "prediction": choice, "proba": proba}
+        if label >= 0:
+            line["label"] = names[label]
+        if self.explained:
+            if not (is_fresh or predictor.engine.empty):
+                predictor.engine.score(event)
+            parts = explain(predictor.engine, event)
+            scores = {name: list(part.values()) for name, part in parts.items()}
+            top = names[answer.top] if answer.top >= 0 else ""
+            line["explain"] = against_runner_up(scores, predictor.names, proba, top, self.explained)
+        return line

@@ -1,0 +1,1 @@
+"""Joining late labels to their events. Start at `joiner.py`."""

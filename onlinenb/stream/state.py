@@ -1,0 +1,51 @@
+"""What a consumer stores beside its model, as structs with bounds."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from onlinenb.core.limits import MAX_CLASSES
+from onlinenb.core.state import ClassNumber, Count, Real, Stored
+from onlinenb.formats.decoder import Dialect
+from onlinenb.stream.outcome import Options
+
+LabelOrNone = Annotated[int, Meta(ge=-1, lt=MAX_CLASSES)]
+Serial = Annotated[int, Meta(ge=0, le=1 << 54)]
+
+
+class LabelsState(Stored):
+    given: Annotated[list[Any], Meta(max_length=MAX_CLASSES)]
+    counts: list[Real]
+    majority: LabelOrNone
+    previous: LabelOrNone
+    uses: Count
+
+
+class EventLogState(Stored):
+    base: Annotated[int, Meta(ge=0, lt=1 << 30)]
+    starts: list[Serial]
+    first: Serial
+    tail: bytes
+    room: Annotated[int, Meta(ge=0, lt=1 << 30)]
+
+
+class Early(Stored):
+    """A label that came before its event."""
+
+    label: ClassNumber
+    serial: Serial  # of the next event, when it came
+    place: str
+    record: bytes
+
+
+class ConsumerState(msgspec.Struct):
+    """All but the model and the event log's sealed segments."""
+
+    options: Options
+    dialects: Annotated[list[Dialect], Meta(max_length=32_000)]
+    labels: LabelsState
+    memory: EventLogState
+    waiting: list[tuple[str, Early]]

@@ -1,0 +1,3 @@
+from typing import Any
+
+def PyList_GET_ITEM(items: object, index: int) -> Any: ...

@@ -1,1 +1,0 @@
-from onlinenb.core.adaptive.alarm import *  # noqa: F403

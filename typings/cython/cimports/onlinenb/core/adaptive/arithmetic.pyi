@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.arithmetic import *  # noqa: F403

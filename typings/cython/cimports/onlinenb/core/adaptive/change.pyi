@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.change import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.evidence.pairs import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.fenced import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.mix import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.optimiser import *  # noqa: F403

@@ -1,1 +1,0 @@
-from onlinenb.core.adaptive.pairs import *  # noqa: F403

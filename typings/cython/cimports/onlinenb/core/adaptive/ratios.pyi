@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.ratios import *  # noqa: F403

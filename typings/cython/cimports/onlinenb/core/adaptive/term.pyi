@@ -1,0 +1,4 @@
+from onlinenb.core.adaptive.term import *  # noqa: F403
+
+STEADY: int
+LIVE: int

@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.terms import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.weights import *  # noqa: F403

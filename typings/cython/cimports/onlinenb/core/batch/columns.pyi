@@ -1,0 +1,1 @@
+from onlinenb.core.batch.columns import *  # noqa: F403

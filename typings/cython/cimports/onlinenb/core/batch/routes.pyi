@@ -1,0 +1,1 @@
+from onlinenb.core.batch.routes import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.batch.rows import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.batch.targets import *  # noqa: F403

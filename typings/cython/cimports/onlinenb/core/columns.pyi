@@ -1,1 +1,0 @@
-from onlinenb.core.columns import *  # noqa: F403

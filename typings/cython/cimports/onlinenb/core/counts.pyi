@@ -1,1 +1,0 @@
-from onlinenb.core.counts import *  # noqa: F403

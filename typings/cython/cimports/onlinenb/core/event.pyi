@@ -1,0 +1,10 @@
+from typing import Any
+
+from onlinenb.core.event import *  # noqa: F403
+
+NUMBER: int
+CATEGORY: int
+TEXT: int
+STRAY: int
+Entry: Any
+Value: Any

@@ -1,1 +1,0 @@
-from onlinenb.core.gaussian import *  # noqa: F403

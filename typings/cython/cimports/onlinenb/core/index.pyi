@@ -1,1 +1,0 @@
-from onlinenb.core.index import *  # noqa: F403

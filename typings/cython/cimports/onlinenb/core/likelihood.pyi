@@ -1,1 +1,0 @@
-from onlinenb.core.likelihood import *  # noqa: F403

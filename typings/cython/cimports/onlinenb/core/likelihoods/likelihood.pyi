@@ -1,0 +1,1 @@
+from onlinenb.core.likelihoods.likelihood import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.lock import *  # noqa: F403

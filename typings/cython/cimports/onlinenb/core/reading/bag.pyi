@@ -1,0 +1,1 @@
+from onlinenb.core.reading.bag import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.reading.reader import *  # noqa: F403

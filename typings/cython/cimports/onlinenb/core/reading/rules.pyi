@@ -1,0 +1,1 @@
+from onlinenb.core.reading.rules import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.reading.tokeniser import *  # noqa: F403

@@ -1,1 +1,0 @@
-from onlinenb.core.rows import *  # noqa: F403

@@ -1,1 +1,0 @@
-from onlinenb.core.shape import *  # noqa: F403

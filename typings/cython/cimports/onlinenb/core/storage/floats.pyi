@@ -1,0 +1,1 @@
+from onlinenb.core.storage.floats import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.core.storage.table import *  # noqa: F403

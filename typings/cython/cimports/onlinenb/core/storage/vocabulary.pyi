@@ -1,0 +1,1 @@
+from onlinenb.core.storage.vocabulary import *  # noqa: F403

@@ -1,1 +1,0 @@
-from onlinenb.core.table import *  # noqa: F403

@@ -1,1 +1,0 @@
-from onlinenb.core.targets import *  # noqa: F403

@@ -1,1 +1,0 @@
-from onlinenb.core.tokeniser import *  # noqa: F403

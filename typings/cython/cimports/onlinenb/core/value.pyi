@@ -1,1 +1,0 @@
-from onlinenb.core.value import *  # noqa: F403

@@ -1,0 +1,1 @@
+from onlinenb.formats.decoder import *  # noqa: F403

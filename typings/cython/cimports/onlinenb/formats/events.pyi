@@ -1,1 +1,0 @@
-from onlinenb.formats.events import *  # noqa: F403

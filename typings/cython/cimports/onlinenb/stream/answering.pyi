@@ -1,0 +1,1 @@
+from onlinenb.stream.answering import *  # noqa: F403

@@ -1,0 +1,4 @@
+from typing import Any
+
+Header: Any
+Slot: Any

@@ -1,0 +1,1 @@
+from onlinenb.stream.learner import *  # noqa: F403

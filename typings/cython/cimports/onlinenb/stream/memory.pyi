@@ -1,1 +1,0 @@
-from onlinenb.stream.memory import *  # noqa: F403
