@@ -11,7 +11,7 @@ from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
 
 from onlinenb.kafka.client.errors import FAILURES, LOGIN, Interrupted, translated, within
-from onlinenb.stream.checkpoint import StateError
+from onlinenb.stream.durability.checkpoint import StateError
 
 PATIENCE = 10  # seconds for one request
 _SERVER = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?")
@@ -46,9 +46,13 @@ class Cluster:
                 cause = FAILURES.likeliest()
                 if isinstance(cause, LOGIN):
                     raise cause from None
-                if wait_ms == 4000 and not isinstance(cause, errors.KafkaConnectionError):
-                    return self.connect(kind, 8000, **options)  # not refused, so perhaps only slow
                 protocol = self.security.get("security_protocol", "PLAINTEXT")
+                # A broker hangs up on a bad login, and the client may see that before the reason.
+                hung_up = "SASL" in protocol and "disconnected" in str(cause)
+                if wait_ms == 4000 and (
+                    hung_up or not isinstance(cause, errors.KafkaConnectionError)
+                ):
+                    return self.connect(kind, 8000, **options)  # not refused, so perhaps only slow
                 raise Interrupted(
                     f"cannot reach {where}: {cause or 'no answer'}. Is a broker there, and does "
                     f"that port speak {protocol}, with no other TLS or SASL settings?"
