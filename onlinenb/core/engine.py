@@ -238,18 +238,21 @@ class Engine(Lock):
         channel.first.score(value, scores)
 
     def parts(self, event: Event) -> Any:
-        """A name and scores for all but the prior and the bags. Leaves the whole in `scores`."""
+        """Names, and a table with a row of scores for each: all but the prior and the bags.
+
+        Leaves the whole in `scores`.
+        """
         value = cython.declare(Value)
-        parts = []
+        names: list[Any] = []
+        table: Table = Table(event.size, 1, self.classes.count)
         self.score(event)
         for i in range(event.size):
             channel: Channel = self.schema.channel_of(event.entries + i)
             if channel is not None and event.entries[i].scored and not channel.is_bag:
-                scores = Table(1, 1, self.classes.count)
                 event.value(i, cython.address(value))
-                channel.first.score(cython.address(value), scores.data)
-                parts.append((channel.name, scores))
-        return parts
+                channel.first.score(cython.address(value), table.data + len(names) * table.width)
+                names.append(channel.name)
+        return names, table
 
     def best(self, scores: p_double) -> Int:
         """The winner's place among the sorted classes. A tie goes to the first."""

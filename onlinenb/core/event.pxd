@@ -24,6 +24,7 @@ cdef struct Value:
     double documents  # how many the bag is the sum of, or 0 for a single one
 
 @cython.final
+@cython.no_gc  # thousands are kept, and none is part of a cycle
 cdef class Event:
     cdef Entry* entries
     cdef int* rows

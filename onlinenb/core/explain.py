@@ -8,7 +8,7 @@ import cython
 from cython import Py_ssize_t as Int
 from cython import p_double
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.onlinenb.core.channel import Channel
 from cython.cimports.onlinenb.core.event import Value
 from cython.cimports.onlinenb.core.storage.table import Table
@@ -22,25 +22,22 @@ def explain(engine: Engine, event: Event) -> dict[Any, dict[Any, float]]:
     """Part name to class to score, as the engine last answered."""
     if engine.empty:
         return {}
-    scores: Table
+    table: Table
+    names, table = engine.parts(event)
     parts: dict[Any, Any] = {"prior": None}
+    # The prior is what the others leave, so that the parts add up exactly.
     work = Table(3, 1, engine.classes.count)
-    for name, scores in engine.parts(event):
-        add_part(parts, name, engine, scores.data)
+    prior = work.data + 2 * work.width
+    memcpy(prior, engine.scores, 8 * work.width)
+    k: Int
+    for k, name in enumerate(names):
+        add_part(parts, name, engine, table.data + k * table.width, prior)
     for i in range(event.size):
         channel: Channel = engine.schema.channel_of(event.entries + i)
         if channel is not None and channel.is_bag and event.entries[i].scored:
             add_tokens(parts, engine, event, i, channel, work)
-    # The prior takes up the others' rounding, so that the parts add up exactly.
-    prior, classes = work.data, engine.classes
-    for c in range(classes.count):
-        prior[c] = engine.scores[c]
-    del parts["prior"]
-    for part in parts.values():
-        k: Int
-        for k, score in enumerate(part.values()):
-            prior[classes.order[k]] -= score if prior[classes.order[k]] > -INFINITY else 0.0
-    return {"prior": by_class(engine, prior), **parts}
+    parts["prior"] = by_class(engine, prior)
+    return parts
 
 
 @cython.cfunc
@@ -50,13 +47,14 @@ def add_tokens(
     """A bag's score is that of an empty one plus a part for each token."""
     value = cython.declare(Value)
     scores, empty, count = work.data, work.data + work.width, engine.classes.count
+    prior = empty + work.width
     prefix = None if bag.name == bag_name(bag.kind) else f"{bag.name}: "
     event.value(i, cython.address(value))
     value.size = 0
     memset(empty, 0, 8 * count)
     engine.score_bag(bag, cython.address(value), empty)
     if any([empty[c] != 0 for c in range(count)]):
-        add_part(parts, f"{prefix or ''}absent tokens", engine, empty)
+        add_part(parts, f"{prefix or ''}absent tokens", engine, empty, prior)
     value.size = 1
     for _ in range(value.length):
         for c in range(count):
@@ -64,12 +62,16 @@ def add_tokens(
         engine.score_bag(bag, cython.address(value), scores)
         row: Int = value.rows[0]
         token = bag.vocabulary.token(row) if row >= 0 else event.new_tokens.token(-1 - row)
-        add_part(parts, token if prefix is None else f"{prefix}{token}", engine, scores)
+        add_part(parts, token if prefix is None else f"{prefix}{token}", engine, scores, prior)
         value.rows, value.counts = value.rows + 1, value.counts + 1
 
 
 @cython.cfunc
-def add_part(parts: dict[Any, Any], name: Any, engine: Engine, scores: p_double) -> None:
+def add_part(
+    parts: dict[Any, Any], name: Any, engine: Engine, scores: p_double, rest: p_double
+) -> None:
+    for c in range(engine.classes.count):
+        rest[c] -= scores[c] if rest[c] > -INFINITY else 0.0
     while name in parts:  # such as the word "prior"
         name = repr(name) if isinstance(name, str) else str(name)
     parts[name] = by_class(engine, scores)

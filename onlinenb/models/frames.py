@@ -14,6 +14,7 @@ from river import base
 
 from onlinenb.core.settings import TEXT_KINDS
 from onlinenb.models.arrays import ArrayMethods
+from onlinenb.models.inputs import is_frame_of
 
 
 class Model(ArrayMethods):
@@ -90,7 +91,7 @@ def _library(X: Any) -> Any:
     """What `X` is made with, or None for a list or an array."""
     import narwhals.stable.v2 as nw
 
-    if nw.dependencies.is_pandas_dataframe(X):  # far quicker than wrapping it
+    if is_frame_of("pandas", X):  # far quicker than wrapping it
         return nw.Implementation.PANDAS
     wrapped = nw.from_native(X, eager_only=True, allow_series=True, pass_through=True)
     return None if wrapped is X else wrapped.implementation

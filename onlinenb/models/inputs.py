@@ -120,12 +120,17 @@ def _sparse(X: Any, names: list[Any] | None, settings: Settings) -> Rows:
     return Sparse(X, _names(names, X.shape[1], settings))
 
 
+def is_frame_of(library: str, X: Any) -> bool:
+    """Without importing the library. narwhals' own test costs as much as scoring a row."""
+    return isinstance(X, getattr(sys.modules.get(library), "DataFrame", ()))
+
+
 def _frame(X: Any, settings: Settings) -> tuple[Rows, Columns]:
     import narwhals.stable.v2 as nw
 
     # Wrapping a frame costs as much as scoring a thousand rows, so plain numbers go without.
-    is_pandas = nw.dependencies.is_pandas_dataframe(X)
-    is_polars = not is_pandas and nw.dependencies.is_polars_dataframe(X)
+    is_pandas = is_frame_of("pandas", X)
+    is_polars = not is_pandas and is_frame_of("polars", X)
     frame = X if is_pandas or is_polars else nw.from_native(X, eager_only=True)
     names = X.columns.tolist() if is_pandas else frame.columns
     if not names:

@@ -333,12 +333,12 @@ class AdaptiveEngine(Engine):
                 name: Any = f"{pair.first.channel.name} & {pair.second.channel.name}"
                 name = pair.first.channel if pair.first is pair.second else name
                 lanes.append((name, self.pairs, k // LANES, k % LANES))
-        parts: dict[Any, Table] = {}
+        places: dict[Any, int] = {}
+        table: Table = Table(len(lanes), 1, self.classes.count)
         for owner, term, row, lane in lanes:
-            if owner not in parts:
-                parts[owner] = Table(1, 1, self.classes.count)
-            self.terms.add_lane(term, row, lane, factors, cython.cast(Table, parts[owner]).data)
-        return [(owner if type(owner) is str else owner.name, parts[owner]) for owner in parts]
+            place: Int = places.setdefault(owner, len(places))
+            self.terms.add_lane(term, row, lane, factors, table.data + place * table.width)
+        return [owner if type(owner) is str else owner.name for owner in places], table
 
     def merge_weights(self, other: Engine, merger: Any, counts_only: bool) -> None:
         theirs: AdaptiveEngine = cython.cast(AdaptiveEngine, other)

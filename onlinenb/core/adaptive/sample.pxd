@@ -2,7 +2,7 @@ cimport cython
 from onlinenb.core.classes cimport Classes
 from onlinenb.core.event cimport Event
 from onlinenb.core.schema cimport Schema
-from onlinenb.core.sizes cimport HORIZONS
+from onlinenb.core.sizes cimport HORIZONS, SAMPLE_SIZE
 from onlinenb.core.storage.table cimport Table
 
 # What is known of an event in the sample. All but the fingerprint is stored as it is laid out.
@@ -25,6 +25,7 @@ cdef class Sample:
     cdef Member* members
     cdef unsigned long long* fingerprints
     cdef Table chances
+    cdef int memories[SAMPLE_SIZE]
     cdef readonly Py_ssize_t size, memory, steps, added
     cdef unsigned long long seed
     cdef double importance, coverage

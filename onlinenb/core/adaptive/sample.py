@@ -79,6 +79,7 @@ class Sample:
         self.members: Any = cython.cast(cython.pointer[Member], address_of(self.member_store))
         self.print_store = np.empty(SAMPLE_SIZE, np.uint64)
         self.fingerprints: p_ulonglong = cython.cast(p_ulonglong, address_of(self.print_store))
+        self.memories: list[int]  # each slot's bytes, so that an old event need not be read again
         self.chances = Table(1, 1, 1)  # of each class being drawn, up to a factor
         self.size = self.memory = self.steps = self.added = 0
         self.seed = 0
@@ -117,7 +118,7 @@ class Sample:
         number = self.free.pop()
         slot: Int = number
         cython.cast(list, self.by_class[member.label]).append(number)
-        self.members[slot], self.fingerprints[slot] = member[0], mark
+        self.members[slot], self.fingerprints[slot], self.memories[slot] = member[0], mark, memory
         self.size += 1
         kept: Event = self.events[slot]
         if kept.room * 24 + kept.token_room * 12 > 2 * memory + 256:  # give back what it took
@@ -131,7 +132,7 @@ class Sample:
         slots.pop()
         self.free.append(number)
         event: Event = self.events[number]
-        self.size, self.memory = self.size - 1, self.memory - event.memory()
+        self.size, self.memory = self.size - 1, self.memory - self.memories[number]
         event.clear()
         if len(self.free) > 8:
             self.events[number] = Event()
@@ -226,9 +227,10 @@ class Sample:
             )
         event: Event
         self.memory = 0
-        for event in self.events:
+        for slot, event in enumerate(self.events):
             self.translate(event, event, fields)
-            self.memory += event.memory()
+            self.memories[slot] = event.memory()
+            self.memory += self.memories[slot]
 
     def translate(self, event: Event, out: Event, fields: list[Any]) -> None:
         """`out` may be the event itself. By field and role, `fields` has True for no change, None

@@ -22,6 +22,7 @@ cdef class Counts(Likelihood):
     cdef count_dead(self)
     cdef double* line(self, Py_ssize_t row) noexcept
     cdef void touch(self) noexcept
+    cdef add_rows(self, Value* value)
     cdef void count_in(self, Py_ssize_t row, Py_ssize_t c, double* w) noexcept
     cdef count_out(self, Py_ssize_t row, Py_ssize_t c, double* w, double times)
     cdef double distinct(self) noexcept

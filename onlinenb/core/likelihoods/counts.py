@@ -86,26 +86,29 @@ class Counts(Likelihood):
             self.dead += self.is_dead(row)
 
     def learn(self, value: cython.pointer[Value], c: Int, w: p_double) -> None:
-        rows, table = value.rows, self.table
-        last: Int = -1
-        for i in range(value.size):
-            last = max(last, rows[i])
-        known = table.rows
-        if last >= known:
-            table.grow(last + 1)
-            self.dead += last + 1 - known
+        rows, counts, table = value.rows, value.counts, self.table
         for i in range(value.size if self.dead else 0):
-            self.dead -= rows[i] >= known or self.is_dead(rows[i])
+            self.dead -= rows[i] < table.rows and self.is_dead(rows[i])
         stride, once = table.stride, self.counts_once and not value.documents
         for h in range(self.horizons):
-            column = table.data + h * table.width + c
-            weight, total = w[h], 0.0
+            weight, total, column = w[h], 0.0, h * table.width + c
             for i in range(value.size):
-                times = 1.0 if once else value.counts[i]
-                column[rows[i] * stride] += weight * times
+                if rows[i] >= table.rows:
+                    self.add_rows(value)
+                times = 1.0 if once else counts[i]
+                table.data[rows[i] * stride + column] += weight * times
                 total += times
             self.totals.data[h * table.width + c] += weight * total
         self.touch()
+
+    def add_rows(self, value: cython.pointer[Value]) -> None:
+        """For the bag's new tokens. Any rows between them are dead."""
+        known = needed = self.table.rows
+        new: Int = 0
+        for i in range(value.size):
+            needed, new = max(needed, value.rows[i] + 1), new + (value.rows[i] >= known)
+        self.table.grow(needed)
+        self.dead += needed - known - new
 
     def count_in(self, row: Int, c: Int, w: p_double) -> cython.void:
         """Learn a bag of one."""

@@ -162,21 +162,20 @@ class Reader(Rules):
         tokens: Any = None if row.names is None else self.tokens_named(row.names)
         least = self.threshold if self.threshold >= 0 else INFINITY
         event.reserve(0, event.tokens + row.size)
+        values, step, columns, end = row.values, row.step, row.columns, event.tokens
         for i in range(row.size):
-            x: float = row.values[i * row.step]
-            j: Int = (
-                row.columns[i] if row.columns else row.wide_columns[i] if row.wide_columns else i
-            )
+            x: float = values[i * step]
+            j: Int = columns[i] if columns else row.wide_columns[i] if row.wide_columns else i
             if tokens is None and least < x <= LARGEST:
                 cached = vocabulary.columns[j] if j < vocabulary.column_room else 0
-                place = event.tokens
-                event.rows[place] = cached - 1 if cached else self.bag.row_of_number(j)
-                event.counts[place] = x
-                event.tokens += 1
+                event.rows[end] = cached - 1 if cached else self.bag.row_of_number(j)
+                event.counts[end] = x
+                end += 1
             elif (x != 0 or self.threshold < 0) and (tokens is None or tokens[j] is not None):
-                event.entries[0].size = event.tokens
+                event.entries[0].size = event.tokens = end
                 self.put_count(j if tokens is None else tokens[j], x)
-        event.entries[0].size = event.tokens
+                end = event.tokens
+        event.entries[0].size = event.tokens = end
 
     def tokens_named(self, names: tuple[Any, ...]) -> tuple[Any, ...]:
         if names is not self.row_names:
@@ -266,4 +265,8 @@ class Reader(Rules):
 
 @cython.cfunc
 def same_name(a: Any, b: Any) -> cython.bint:
-    return type(a) is type(b) and (type(a) is str or type(a) is int) and a == b
+    if type(a) is str and type(b) is str:
+        first: str = a
+        second: str = b
+        return first == second
+    return type(a) is int and type(b) is int and a == b

@@ -175,7 +175,7 @@ class Rules:
                 self.refuse(ValueError, field.name, NOT_FINITE, x if given is None else given)
         elif field.takes_numbers():
             self.entry(field, NUMBER, x).scored = self.is_evidence(field, x)
-        elif field.wants_category and given is None and not self.as_text:
+        elif field.wants_category and (given is None or fabs(x) < 9e15) and not self.as_text:
             self.open(field, CATEGORY, NAN)
             self.bag.append(self.bag.row_of_number(x), 1.0)
         elif field.inferred or field.wants_category or field.kind == "text" or self.as_text:

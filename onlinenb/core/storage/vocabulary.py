@@ -119,10 +119,10 @@ class Vocabulary:
         if isinstance(token, str):
             text = PyUnicode_AsUTF8AndSize(token, cython.address(length))
             return self.add(text, length) if add else self.find(text, length)
-        if isinstance(token, np.generic):
-            return self.row_of(token.item(), add)
         if isinstance(token, float) or (isinstance(token, int) and abs(token) <= 1 << 53):
             return self.row_of_number(token, add)
+        if isinstance(token, np.generic):
+            return self.row_of(token.item(), add)
         key: bytes = PACKED + msgspec.msgpack.encode(storable(token, "a token or category"))
         return self.add(key, len(key)) if add else self.find(key, len(key))
 
