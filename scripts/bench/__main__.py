@@ -9,7 +9,8 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-SECTIONS = ["events", "arrays", "operations", "commands", "durability", "kafka", "accuracy"]
+SECTIONS = ["events", "arrays", "operations", "commands", "durability", "kafka"]
+SECTIONS += ["forest", "accuracy", "orders"]
 
 parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
 parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)} (default: all)")

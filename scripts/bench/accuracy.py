@@ -4,15 +4,13 @@ import csv
 import json
 import math
 import subprocess
-import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 from river import datasets, feature_extraction, forest, naive_bayes, tree
 from sklearn.datasets import load_breast_cancer, load_digits, make_classification
 
-import onlinenb
-from bench.harness import ONLINENB, shown, table
+from bench.harness import ONLINENB, table
 
 ORDERS = {"In order": [], "Labels 100 late": ["--delay", "100"], "Shuffled": ["--shuffle"]}
 PEERS = {
@@ -63,6 +61,10 @@ def generated(folder):
         yield folder / f"{name}.csv"
 
 
+def public(folder):
+    return [path for path in sorted(folder.glob("*.csv")) if path.read_bytes().count(b"\n") > 500]
+
+
 def events_of(path):
     published = subprocess.run([*ONLINENB, "publish", path], capture_output=True, check=True).stdout
     events = [json.loads(line) for line in published.splitlines()]
@@ -92,19 +94,19 @@ def score(model, events, delay=0):
     return 100 * right / len(events), loss / len(events)
 
 
+def one_hot(events):
+    """river's peers need numbers."""
+    zeros = {f"{k}={v}": 0.0 for x, _ in events for k, v in x.items() if isinstance(v, str)}
+    codes = [
+        dict((f"{k}={v}", 1.0) if isinstance(v, str) else (k, v) for k, v in x.items())
+        for x, _ in events
+    ]
+    return [(zeros | x, y) for x, (_, y) in zip(codes, events, strict=True)]
+
+
 def theirs(job):
     path, order, peer = job
-    events = events_of(path)
-    if any(isinstance(value, str) for value in events[0][0].values()):  # river's peers need numbers
-        zeros = {f"{k}={v}": 0.0 for x, _ in events for k, v in x.items() if isinstance(v, str)}
-        codes = [
-            {
-                f"{k}={v}" if isinstance(v, str) else k: 1.0 if isinstance(v, str) else v
-                for k, v in x.items()
-            }
-            for x, _ in events
-        ]
-        events = [(zeros | x, y) for x, (_, y) in zip(codes, events, strict=True)]
+    events = one_hot(events_of(path))
     if order == "Shuffled":
         events = [events[i] for i in np.random.default_rng(0).permutation(len(events))]
     return score(PEERS[peer](), events, 100 * (order == "Labels 100 late"))
@@ -132,21 +134,6 @@ def accuracies(paths):
         yield name, *marked, f"{row[12]:.3f} / {row[13]:.3f}"
 
 
-def speeds(paths):
-    ratios = []
-    for path in paths:
-        events, times = events_of(path)[:10_000], []
-        for make in [onlinenb.AdaptiveNB] * 3 + [PEERS["Forest"]] * 2:
-            model, began = make(), time.perf_counter()
-            for x, y in events:
-                model.predict_proba_one(x)
-                model.learn_one(x, y)
-            times.append((time.perf_counter() - began) / len(events))
-        ratios.append(min(times[3:]) / min(times[:3]))
-        yield path.stem, shown(min(times[:3])), shown(min(times[3:])), f"{ratios[-1]:.1f}x"
-    yield "Geometric mean", "", "", f"{np.exp(np.mean(np.log(ratios))):.1f}x"
-
-
 def texts(paths):
     for path in paths:
         events = [(" ".join(map(str, x.values())), y) for x, y in events_of(path)]
@@ -163,11 +150,7 @@ def run(options):
         accuracies(list(generated(options.folder))),
     )
     if options.data:
-        paths = [
-            path
-            for path in sorted(options.data.glob("*.csv"))
-            if path.read_bytes().count(b"\n") > 500
-        ]
+        paths = public(options.data)
         kinds = {path: set(ours(path, "In order")[2].values()) for path in paths}
         table(
             "Accuracy on public streams",
@@ -178,10 +161,4 @@ def run(options):
             "Accuracy and log loss on text",
             ["Stream", "AdaptiveNB", "MultinomialNB", "river's"],
             texts([p for p in paths if "text" in kinds[p]]),
-        )
-        numeric = [path for path in paths if kinds[path] <= {"numeric", "ignored"}]
-        table(
-            "Predict then learn, beside the forest",
-            ["Stream", "AdaptiveNB", "Forest", "Ratio"],
-            speeds(numeric),
         )

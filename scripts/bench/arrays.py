@@ -102,6 +102,19 @@ def growth(options):
         yield name, shown(costs[0] / rows), *[f"{cost / costs[0]:.1f}x" for cost in costs[1:]]
 
 
+def routes():
+    """`predict_then_learn` does the same work on the same array, but always row by row."""
+    for name in ("GaussianNB", "CategoricalNB", "MultinomialNB", "BernoulliNB"):
+        cells = []
+        for rows in (16, 1000, 100_000):
+            X, y = (data.numbers if name == "GaussianNB" else data.counts)(rows, 20, 3)
+            model = getattr(onlinenb, name)().fit(X, y)
+            routed = seconds(lambda _, m=model, X=X, y=y: m.partial_fit(X, y).predict_proba(X))
+            by_row = seconds(lambda _, m=model, X=X, y=y: m.predict_then_learn(X, y))
+            cells.append(f"{by_row / routed:.1f}x")
+        yield name, *cells
+
+
 def floor(options):
     for rows in (300_000, int(10**7 * options.scale)):
         X, y = data.numbers(rows, 10, 3)
@@ -131,6 +144,8 @@ def run(options):
         ["Model", "A row of 10, 4 classes", "10x rows", "10x features", "10x classes"],
         growth(options),
     )
+    header = ["Learning and scoring 20 features", "16 rows", "1,000 rows", "100,000 rows"]
+    table("The routes for a batch, beside row by row", header, routes())
     table(
         "Arrays against one pass over memory",
         ["GaussianNB", "`X.sum()`", "`partial_fit`", "`predict_proba`"],
