@@ -16,6 +16,8 @@ MISSING = frozenset(
 )
 """What people and spreadsheets write, in any letter case, where a number is missing."""
 
+_MARKS = re.compile(r"(?:[^\w\s]|[\uff9e\uff9f]){32,}+")  # the last two decompose into marks
+_JOINER = "\u034f"
 _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
 
 
@@ -28,9 +30,19 @@ def as_text(value: object) -> str:
     return str(value).strip()
 
 
+def normalised(text: str) -> str:
+    """NFKC in linear time. Sorting a run of combining marks is quadratic, so a long run is broken
+    up meanwhile, as in Unicode's stream-safe format (UAX #15)."""
+    if len(text) > 256:
+        text, runs = _MARKS.subn(lambda run: _JOINER.join(re.findall(".{1,32}", run[0])), text)
+        if runs:
+            return unicodedata.normalize("NFKC", text).replace(_JOINER, "")
+    return unicodedata.normalize("NFKC", text)
+
+
 def fold(text: str, keep_case: bool) -> str:
     """The form in which two spellings are compared."""
-    text = unicodedata.normalize("NFKC", text).strip()
+    text = normalised(text).strip()
     if text.endswith("0") and (whole := _WHOLE.fullmatch(text)):
         return whole[1]
     return text if keep_case else text.casefold()

@@ -16,6 +16,7 @@ from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.onlinenb.core.event import TEXT, Event
 
 from onlinenb.core.reading.bag import Bag
+from onlinenb.core.spelling import normalised
 
 SPACE = cython.declare(Int, 1)
 LETTER = cython.declare(Int, 2)
@@ -62,7 +63,7 @@ def tokenise(text: str, bag: Bag) -> None:
     if text.isascii():
         text = text.lower()
     else:
-        text = unicodedata.normalize("NFKC", text).casefold().encode(errors="replace").decode()
+        text = normalised(text).casefold().encode(errors="replace").decode()
     size: Int = 0
     utf8 = cython.cast(p_char, PyUnicode_AsUTF8AndSize(text, cython.address(size)))
     data = cython.cast(p_uchar, utf8)

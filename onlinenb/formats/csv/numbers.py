@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 
 from onlinenb.core.limits import MAX_NUMBER
+from onlinenb.core.spelling import normalised
 
 OTHER_MARK = {".": ",", ",": "."}
 _MONEY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|元)"
@@ -29,7 +29,7 @@ def parse_number(cell: str, mark: str, unit: str = "") -> float | None:
     """With this decimal mark, and perhaps thousands separators, money, a percent sign or a unit."""
     if len(cell) > 120:
         return None
-    text = unicodedata.normalize("NFKC", cell.removesuffix(unit)).replace("−", "-").strip()
+    text = normalised(cell.removesuffix(unit)).replace("−", "-").strip()
     found = _PATTERNS[mark].fullmatch(text.removeprefix("'"))
     if not found or ("(" in found["before"]) != (found["after"] == ")"):
         return None
