@@ -83,8 +83,11 @@ class Schema:
             new = [name for name in names if name not in self.by_name]
             self.check_count(len(new), new[-1] if new else None)
 
+    def has_room(self, new: int) -> bool:
+        return len(self.fields) + new <= self.max_fields
+
     def check_count(self, new: int, last: Any) -> None:
-        if len(self.fields) + new > self.max_fields:
+        if not self.has_room(new):
             raise LimitError(
                 f"feature {last!r:.60} would make more than {self.max_fields:,} features; "
                 "are values being used as names?"

@@ -183,7 +183,8 @@ class Consumer:
         if not (self.learns or event.size or predictor.engine.empty):
             names = ", ".join([repr(name) for name in list(features)[:10]])
             self.notice("field", f"the model knows no value of the fields {names}")
-        number: Int = -1 if label is None else self.labels.number(label)
+        number: Int = -1 if label is None else self.number_if_room(label, None)
+        learns_now = learns_now and number >= 0
         if self.knows_answers:
             self.answerer.predict(event, self.learns, learns_now)
         else:
@@ -191,7 +192,7 @@ class Consumer:
         self.emit(id, number, event, True)
         if number >= 0:
             self.score(number, -1, False)
-        elif self.unlabelled < 100:
+        elif label is None and self.unlabelled < 100:
             self.unlabelled += 1
             self.outcome.fields += list(features)[:50]
         if learns_now:
@@ -205,13 +206,31 @@ class Consumer:
         return number
 
     @cython.cfunc
+    def number_if_room(self, label: Any, early: Any) -> Int:
+        """Or -1, with the label's record set aside. An event is answered all the same."""
+        try:
+            number: Int = self.labels.number(label)
+            return number
+        except LimitError as error:
+            if self.options.strict:
+                raise
+            if early is None:
+                cause = f"it was answered, but cannot be learned: {error}"
+                self.outcome.reject(self.outcome.batch, self.at, cause)
+            else:
+                self.outcome.rejects.append(Reject(early.place, str(error), early.record))
+            return -1
+
+    @cython.cfunc
     def remember(self, record: Record, label: Int) -> None:
         joiner, clock = self.joiner, self.learner.engine.classes.events
         serial = joiner.remember(record, self.answerer.answer, label, clock)
         joiner.log.slot(serial).scored = label >= 0 and self.scorecard is not None
         early = joiner.early_label()
-        if early >= 0:
-            self.join(serial, early)
+        if early is not None:
+            label = early.label if early.label >= 0 else self.number_if_room(early.given, early)
+            if label >= 0:
+                self.join(serial, label)
 
     @cython.cfunc
     def answer_again(self, record: Record) -> None:
@@ -231,10 +250,10 @@ class Consumer:
         batch = self.outcome.batch
         if batch.keys is not None and batch.keys[self.at] is None and self.options.dialect.keyed:
             raise InputError("a late label needs its event's key, to reach the same partition")
-        number = self.labels.number(record.label)
         if self.joiner.serial >= 0:
-            self.join(self.joiner.serial, number)
-        else:
+            self.join(self.joiner.serial, self.labels.number(record.label))
+        else:  # its event may never come, so it must not use up a class yet
+            number = self.labels.number(record.label) if self.labels.knows(record.label) else -1
             self.joiner.keep_waiting(record, number, batch.place(self.at))
 
     @cython.cfunc
@@ -311,7 +330,7 @@ class Consumer:
     @cython.cfunc
     def report(self, problems: list[tuple[str, str]]) -> None:
         for kind, text in problems:
-            if self.options.strict and kind == "value":
+            if self.options.strict and kind in ("value", "limit"):
                 raise InputError(text)
             self.notice(kind, text)
         problems.clear()

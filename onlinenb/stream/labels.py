@@ -47,8 +47,18 @@ class Labels:
             self.spellings[text] = found
         return found
 
-    def look_up(self, label: Any, text: str) -> int:
+    def knows(self, label: Any) -> bool:
+        text = as_text(label)
+        return text in self.spellings or self.key_of(text) in self.numbers
+
+    def key_of(self, text: str) -> str:
         key = fold(text, self.keep_case)
+        if len(text) > MAX_LABEL and key not in self.numbers:
+            raise InputError(f"the label has more than {MAX_LABEL:,} characters")
+        return key
+
+    def look_up(self, label: Any, text: str) -> int:
+        key = self.key_of(text)
         if key in self.numbers:
             first = self.names[self.numbers[key]]
             if text != first:
@@ -56,8 +66,6 @@ class Labels:
                 joined = f"the label {text!r:.60} is taken as {first!r:.60}{hint}"
                 self.notices.append(Notice("spelling", joined))
             return self.numbers[key]
-        if len(text) > MAX_LABEL:
-            raise InputError(f"the label has more than {MAX_LABEL:,} characters")
         self.check_room(text)
         self.numbers[key] = len(self.names)
         self.names.append(fold(text, True) if key.lstrip("-").isdecimal() else text)

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from onlinenb.core.limits import MAX_CLASSES
-from onlinenb.core.state import ClassNumber, Count, Real, Stored
+from onlinenb.core.state import Count, Real, Stored
 from onlinenb.formats.decoder import Dialect
 from onlinenb.stream.outcome import Options
 
@@ -35,10 +35,11 @@ class EventLogState(Stored):
 class Early(Stored):
     """A label that came before its event."""
 
-    label: ClassNumber
+    label: LabelOrNone
     serial: Serial  # of the next event, when it came
     place: str
     record: bytes
+    given: str | bool | int | float | None = None  # the label, while it has no number
 
 
 class ConsumerState(msgspec.Struct):

@@ -294,11 +294,10 @@ def test_another_thread_gets_its_turn_in_the_midst_of_a_batch():
     assert seen - {0, 200_000}
 
 
-def test_a_delayed_event_that_passes_a_limit_has_the_fault():
+def test_a_delayed_event_that_passes_a_limit_costs_no_other_event():
     wide = [{f"{name}{i}": 1 for i in range(6000)} | {"label": "a"} for name in "xy"]
     outcome = feed(new(delay=1), *wide, {"x1": 1, "label": "a"})
-    assert [reject.place for reject in outcome.rejects] == ["record 2"]
-    assert len(outcome.predictions) == 3
+    assert not outcome.rejects and len(outcome.predictions) == 3
 
 
 def test_a_record_may_hold_line_breaks_and_still_be_journalled(tmp_path):

@@ -99,6 +99,13 @@ class Rules:
         if found is not None or not create:
             return found
         if name not in self.new_fields:
+            limits.check_name(name)
+            is_spare = self.problems is not None and type(name) is not tuple  # not a bag
+            if is_spare and not self.schema.has_room(len(self.new_fields) + 1):
+                if not self.problems or self.problems[-1][0] != "limit":  # a stream must go on
+                    full = f"the model has all its {self.schema.max_fields:,} fields"
+                    self.problems.append(("limit", f"{full}, so {name!r:.60} is passed over"))
+                return None
             self.schema.check_count(len(self.new_fields) + 1, name)
             field: Field = self.schema.new_field(name)
             field.index = -1 - len(self.new_fields)
@@ -128,6 +135,8 @@ class Rules:
 
     def put_fields(self, x: dict[Any, Any], prefix: Any, depth: Int) -> None:
         check_depth(depth)
+        if prefix is not None:
+            limits.check_name(prefix)
         schema = self.schema
         if len(x) > schema.max_fields:
             raise limits.LimitError(f"the event has more than {schema.max_fields:,} features")
@@ -310,6 +319,7 @@ class Rules:
             elif self.lenient and type(count) is str:
                 self.put_text(count)
             elif self.lenient and type(count) is dict:
+                limits.check_name(token)
                 self.put_counts({f"{token}.{k}": v for k, v in count.items()}, depth + 1)
             elif self.lenient and type(count) is list and all(type(word) is str for word in count):
                 self.put_tokens(count)

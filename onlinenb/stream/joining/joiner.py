@@ -15,6 +15,7 @@ from cython.cimports.onlinenb.stream.joining.joiner import (
     UNJOINED,
 )
 
+from onlinenb.core.limits import check_name
 from onlinenb.core.settings import Settings
 from onlinenb.core.spelling import as_text
 from onlinenb.formats.batch import Reject
@@ -86,13 +87,16 @@ class Joiner:
         self.serial = self.log.add(self.key, record.raw, self.dialect, answer, label, clock)
         return self.serial
 
-    def early_label(self) -> Int:
-        """The label that was waiting for the event just remembered, or -1."""
-        early = self.waiting.take(self.key) if self.any_waiting else None
-        return -1 if early is None else early.label
+    def early_label(self) -> Any:
+        """The label that was waiting for the event just remembered, or None."""
+        return self.waiting.take(self.key) if self.any_waiting else None
 
     def keep_waiting(self, record: Record, label: Int, place: str) -> None:
-        self.waiting.put(self.key, Early(label, self.log.next, place, record.raw))
+        """`label` is its number, or -1 if it has none yet."""
+        given = record.label if label < 0 else None
+        is_storable = type(given) is not int or abs(given) < 1 << 63
+        early = Early(label, self.log.next, place, record.raw, given if is_storable else str(given))
+        self.waiting.put(self.key, early)
         self.any_waiting = True
 
     def expire(self, limit: Int) -> list[Reject]:
@@ -113,6 +117,7 @@ class Joiner:
 
 def flattened(features: dict[Any, Any], prefix: str = "") -> dict[str, Any]:
     """The values that are not null, by dotted name."""
+    check_name(prefix)
     flat: dict[str, Any] = {}
     for name, value in features.items():
         if type(value) is dict:

@@ -44,6 +44,6 @@ class Waiting:
 
     def restore(self, state: list[tuple[str, Early]], labels: int) -> None:
         for id, early in state:
-            if early.label >= labels:
+            if early.label >= labels or (early.label < 0 and early.given is None):
                 raise ValueError("a waiting label belongs to no class")
             self.put(id, early)
