@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import sys
 from typing import Any
 
 import click
@@ -20,16 +22,19 @@ from onlinenb.stream.durability.checkpoint import StateError
 class Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            result = super().invoke(ctx)
+            sys.stdout.flush()  # while a failure can still change the exit status
+            return result
         except BrokenPipeError:
             close_output()
             ctx.exit(0)
         except OSError as error:
-            say(
-                f"error: {error.filename}: {error.strerror}"
-                if error.filename
-                else f"error: {error}"
-            )
+            if error.filename:
+                say(f"error: {error.filename}: {error.strerror}")
+            else:
+                say(f"error: {'stdout is closed' if error.errno == errno.EBADF else error}")
+        except MemoryError:
+            say("error: out of memory. What was answered is safe in --state or on Kafka")
         except (ValueError, StateError) as error:
             say(f"error: {error}")
         close_output()

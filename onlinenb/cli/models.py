@@ -7,13 +7,12 @@ from collections.abc import Iterable
 from typing import Any
 
 import click
-import msgspec
 
 from onlinenb.cli import options
 from onlinenb.core.describe import describe
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import merged
-from onlinenb.report.terminal import say
+from onlinenb.report.terminal import say, show_json
 from onlinenb.storage.files import export_engine
 from onlinenb.stream.durability.recovery import read_model
 
@@ -45,7 +44,7 @@ def inspect(**given: Any) -> None:
     """
     description = describe(merged(read_models([given["model"]] if given["model"] else [], given)))
     if given["as_json"]:
-        click.echo(msgspec.json.encode(description))
+        show_json(sys.stdout, description)
     else:
         from onlinenb.report.summary import show_model
 

@@ -7,7 +7,6 @@ import time
 from typing import Any
 
 import click
-import msgspec
 
 from onlinenb.cli import options
 from onlinenb.cli.options import Given
@@ -16,7 +15,7 @@ from onlinenb.core.engine import Engine
 from onlinenb.core.engines import new_engine
 from onlinenb.formats.batch import InputError
 from onlinenb.report import tables
-from onlinenb.report.terminal import say
+from onlinenb.report.terminal import say, show_json
 from onlinenb.storage.files import export_engine, replacing
 from onlinenb.stream.consumer import Consumer
 from onlinenb.stream.loop import consume
@@ -163,7 +162,7 @@ def show(
     file = sys.stderr if stdout_is_taken else sys.stdout
     if as_json:
         others = {"models": {s["model"]: s for s in summaries}} if len(summaries) > 1 else {}
-        click.echo(msgspec.json.encode(summaries[0] | others), file)
+        show_json(file, summaries[0] | others)
         for verdict in tables.verdicts(summaries):
             say(verdict)
     else:

@@ -65,7 +65,7 @@ ONLY_KAFKA = ["output_topic", "dead_letter_topic", "state_topic", "start", "skip
     default=Options().remember_bytes >> 20,
     show_default=True,
     metavar="N",
-    help="EventLog for them.",
+    help="Memory for them.",
 )
 @options.ANSWERS
 @click.option(
@@ -120,6 +120,8 @@ def run(**given: Any) -> None:
         else:
             run_on_stdin(given, initial, chosen, watch, stop)
     close_output()
+    if stop.gave_up:
+        raise OSError("the last predictions were not written: nothing was reading them")
     watch.tally.check_usable()
 
 
@@ -132,7 +134,7 @@ def first_engine(given: Given, asked: Given) -> Engine:
 def run_on_stdin(
     given: Given, initial: InitialModel, chosen: Options, watch: Watch, stop: Stop
 ) -> None:
-    source, output = json_lines(chunks_of(0, stop)), Output(sys.stdout.buffer)
+    source, output = json_lines(chunks_of(0, stop)), stop.guarding(Output(sys.stdout.buffer))
     rejects = Rejects(given["rejects"]) if given["rejects"] else None
     if not given["state"]:
         consumer = Consumer(initial.engine(), chosen, watch.scorecard)

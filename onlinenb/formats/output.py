@@ -13,8 +13,15 @@ Predictions = list[dict[str, Any]]
 
 as_json_lines = msgspec.json.Encoder().encode_lines
 
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+
+
+def escaped(data: bytes) -> bytes:
+    """For a terminal: no character can move its cursor or reorder its text. JSON stays JSON."""
+    lines = data.decode(errors="replace").split("\n")
+    return "\n".join(CONTROL.sub(lambda c: f"\\u{ord(c[0]):04x}", line) for line in lines).encode()
 
 
 def inert(value: Any) -> Any:

@@ -48,11 +48,11 @@ def parse_engine(data: bytes, where: object) -> Engine:
 @contextlib.contextmanager
 def replacing(path: StrPath, temporary: Path | None = None) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is whole and on disk."""
-    target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():  # a pipe or a device must not be replaced
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device is not replaced
         with open(path, "wb") as file:
             yield file
         return
+    target = Path(os.path.realpath(path))
     temporary = temporary or target.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
         with open(temporary, "wb") as file:

@@ -3,28 +3,40 @@
 from __future__ import annotations
 
 import os
+import select
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from onlinenb.formats.output import Predictions, as_json_lines
+from onlinenb.formats.output import Predictions, as_json_lines, escaped
 from onlinenb.stream.outcome import Outcome
 
 REJECTS_BYTES = 64 << 20
 
 
 class Output:
-    """Each batch is flushed at once."""
+    """Each batch is written at once, and whole. On a terminal, the data cannot control it."""
 
     def __init__(
         self, file: BinaryIO, encode: Callable[[Predictions], bytes] = as_json_lines
     ) -> None:
         self.file, self.encode = file, encode
+        self.is_terminal = file.isatty()
 
     def __call__(self, outcome: Outcome) -> None:
         if outcome.predictions:
-            self.file.write(self.encode(outcome.predictions))
-            self.file.flush()
+            data = self.encode(outcome.predictions)
+            write_whole(self.file.fileno(), escaped(data) if self.is_terminal else data)
+
+
+def write_whole(descriptor: int, data: bytes) -> None:
+    """A signal can cut a write short, and whoever made the pipe may have made it non-blocking."""
+    rest = memoryview(data)
+    while rest:
+        try:
+            rest = rest[os.write(descriptor, rest) :]
+        except BlockingIOError:
+            select.select([], [descriptor], [], 1.0)
 
 
 class Rejects:

@@ -110,7 +110,8 @@ def test_a_stuck_reader_does_not_block_sigterm(tmp_path):
         process = start("run", "--state", tmp_path / "state", stdin=stdin)
     process.stdout.read(1)
     process.terminate()
-    assert process.wait(20) == 0 and counts(tmp_path / "state")
+    assert process.wait(20) == 1 and counts(tmp_path / "state")
+    assert b"predictions were not written" in process.stderr.read()
 
 
 def test_a_live_folder_can_be_read_but_not_shared(tmp_path):

@@ -49,3 +49,8 @@ def json_lines(chunks: Iterable[bytes | None]) -> Iterator[Batch]:
         size = len(unfinished[0])
         yield Batch(lines, range(number, number + len(lines)))
         number += len(lines)
+    if size:
+        cause = "the consumer was stopped before the rest of this line came"
+        yield Batch(
+            [Reject(f"line {number}", cause, b"".join(unfinished))], range(number, number + 1)
+        )

@@ -12,6 +12,7 @@ import msgspec
 
 from onlinenb.formats.batch import Batch
 from onlinenb.stream.outcome import Outcome
+from onlinenb.stream.sinks import write_whole
 
 MARK = b"\xff\xfeJ"  # never in UTF-8, so the next frame can be found after damage
 FRAME = struct.Struct("<3scIIQ")  # mark, format, the body's length and CRC-32, its first place
@@ -34,13 +35,12 @@ class Journal:
             records = [record if type(record) is bytes else b"" for record in records]
         body = msgspec.msgpack.encode(records)
         first = next(iter(outcome.batch.places), 1)
-        rest = memoryview(FRAME.pack(MARK, b"2", len(body), zlib.crc32(body), first) + body)
-        self.size += len(rest)
+        frame = FRAME.pack(MARK, b"2", len(body), zlib.crc32(body), first) + body
         try:
-            while rest:
-                rest = rest[self.file.write(rest) :]
+            write_whole(self.file.fileno(), frame)
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self.path)) from None
+        self.size += len(frame)  # only now, or a sync meanwhile would count it as on disk
 
     def sync(self) -> None:
         if (size := self.size) > self.synced and not self.file.closed:

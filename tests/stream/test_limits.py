@@ -1,0 +1,163 @@
+"""Legal input that must not stop a consumer, stall it, or lose its output."""
+
+import fcntl
+import json
+import os
+import pty
+import signal
+import subprocess
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import onlinenb
+from onlinenb.core import limits
+from onlinenb.core.spelling import normalised
+from onlinenb.stream import Batch, Consumer, Outcome
+from onlinenb.stream.durability import journal
+from tests.support import COMMAND, as_lines, cli, parsed, quick, start, tickets
+
+
+def consumed(events, consumer=None):
+    return (consumer or Consumer(onlinenb.MixedNB())).process(Batch(events))
+
+
+def test_an_event_is_answered_and_learned_when_the_model_has_all_its_fields():
+    model = onlinenb.MixedNB()
+    wide = dict.fromkeys(map(str, range(limits.MAX_INFERRED_FEATURES - 1)), 1)
+    events = [wide | {"label": "a"}, {"sky": "dark", "label": "a"}]
+    events += [{"sky": "blue", "items": {f"sku{i}": 1}, "label": "b"} for i in range(5)]
+    outcome = consumed(events, Consumer(model))
+    assert not outcome.rejects and outcome.predictions[-1]["prediction"] == "b"
+    assert model.class_counts == {"a": 2, "b": 5}
+    assert "'items.sku0' is passed over" in outcome.notices[0].text
+
+
+def test_an_event_is_answered_when_the_model_has_all_its_classes():
+    events = [{"x": i % 1000, "label": i % 1000} for i in range(2500)]
+    outcome = consumed([*events, {"id": "last", "x": 3, "label": "one more"}])
+    assert outcome.predictions[-1]["id"] == "last" and outcome.predictions[-1]["prediction"]
+    assert ["answered, but cannot be learned" in r.cause for r in outcome.rejects] == [True]
+
+
+def test_labels_whose_events_never_come_use_up_no_class(tmp_path):
+    garbage = [{"id": f"g{i}", "label": f"garbage {i}"} for i in range(1500)]
+    early = [{"id": "early", "label": "Third"}, {"id": "huge", "label": 10**30}]
+    cli("run", "--state", tmp_path, stdin=[{"x": 1, "label": "a"}, *garbage, *early])
+    cli("run", "--state", tmp_path, stdin=[{"id": "early", "x": 2}, {"id": "huge", "x": 2}])
+    classes = json.loads(cli("inspect", tmp_path, "--json").out)["classes"]
+    assert classes == {"a": 1, "Third": 1, str(10**30): 1}
+
+
+@pytest.mark.parametrize(
+    "inner", [1, dict.fromkeys(map(str, range(9000)), 1)], ids=["flat", "nested"]
+)
+def test_a_huge_name_is_rejected(inner):
+    events = [
+        {"id": 1, "x": 1, "label": "a"},
+        {"id": 1, "x": 2, "k" * 500_000: inner, "label": "a"},
+    ]
+    outcome = consumed([*events, {"k" * 500_000: inner, "label": "a"}, {"x": 1}])
+    assert ["1,000 characters" in reject.cause for reject in outcome.rejects] == [True, True]
+    assert len(outcome.predictions) == 2
+
+
+@pytest.mark.parametrize("pair", ["\u0301\u0316", "\u0301\uff9e"])
+def test_a_million_combining_marks_are_answered(pair):
+    """Sorted as one run, they would take many minutes."""
+    text = "a" + pair[0] * 500_000 + pair[1] * 500_000
+    events = [{"body": "see you at lunch", "kind": "x", "label": "a"}]
+    events.append({"body": text, "kind": text, "label": "a"})
+    lines = "".join(json.dumps(event, ensure_ascii=False) + "\n" for event in events)
+    assert len(parsed(cli("run", stdin=lines).out)) == 2
+
+
+@quick
+@given(st.lists(st.text(max_size=8), min_size=60, max_size=80))
+def test_ordinary_text_is_normalised_as_ever(words):
+    text = " ".join(words) + " e\u0301" + "-…" * 200
+    assert normalised(text) == unicodedata.normalize("NFKC", text).replace("\u034f", "")
+
+
+@pytest.mark.parametrize("trouble", ["non-blocking", "stopped"])
+def test_every_prediction_is_written(trouble, tmp_path):
+    (tmp_path / "input").write_bytes(as_lines(tickets(20_000)))
+    reading, writing = os.pipe()
+    if trouble == "non-blocking":
+        fcntl.fcntl(writing, fcntl.F_SETFL, os.O_NONBLOCK)
+    with (tmp_path / "input").open() as stdin:
+        env = os.environ | {"PYTHONUNBUFFERED": "1"}
+        process = start("run", stdin=stdin, stdout=writing, env=env)
+    os.close(writing)
+    lines = 0
+    with open(reading, "rb", buffering=0) as output:
+        while chunk := output.read(20_000):
+            lines += chunk.count(b"\n")
+            for number in (signal.SIGSTOP, signal.SIGCONT) * (trouble == "stopped"):
+                os.kill(process.pid, number)
+    assert (lines, process.wait(20)) == (20_000, 0)
+
+
+def test_half_a_line_at_sigterm_is_a_reject(tmp_path):
+    process = start("run", "--state", tmp_path)
+    process.stdin.write(b'{"x": 1}\n{"x": ')
+    process.stdout.readline()
+    process.terminate()
+    assert process.wait(20) == 0
+    (reject,) = parsed((tmp_path / "rejects.jsonl").read_text())
+    assert (reject["place"], reject["record"]) == ("line 2", '{"x": ')
+
+
+def shell(command, *arguments):
+    script = ["bash", "-c", f'"$@" {command}', "bash", *COMMAND, *map(str, arguments)]
+    return subprocess.run(script, input=as_lines(tickets(3)), capture_output=True, timeout=60)
+
+
+def test_closed_streams(tmp_path):
+    done = shell(">&-", "run")
+    assert done.returncode == 1 and done.stderr.endswith(b"error: stdout is closed\n")
+    done = shell("2>&-", "run", "--state", tmp_path)
+    assert done.returncode == 0 and len(parsed(done.stdout)) == 3
+    assert shell("<&-", "run").returncode == 0
+
+
+def test_a_model_and_a_report_can_go_to_a_pipe(table, tmp_path):
+    assert b"</html>" in shell("--report >(cat)", "replay", table, "--save", tmp_path / "m").stdout
+    (tmp_path / "copy").write_bytes(shell("--output /dev/stdout", "merge", tmp_path / "m").stdout)
+    assert (
+        onlinenb.load(tmp_path / "copy").class_counts == onlinenb.load(tmp_path / "m").class_counts
+    )
+
+
+@pytest.mark.parametrize("command", ["run", "predict --format csv", "inspect --json"])
+def test_data_cannot_control_a_terminal(command, tmp_path):
+    wild = "a\x1b[2J\x9b\u202eb"
+    events = [{"id": wild, "x": 1, "label": wild}] * 2
+    cli("run", "--state", tmp_path, stdin=events)
+    ours, its = pty.openpty()
+    process = start(*command.split(), *[tmp_path] * (command != "run"), stdout=its)
+    process.communicate(as_lines(events), timeout=30)
+    shown = os.read(ours, 1 << 16).decode()
+    os.close(ours), os.close(its)
+    assert "a\\u001b[2J\\u009b\\u202eb" in shown and not set(shown) & set("\x1b\x9b\u202e")
+
+
+def test_a_sync_during_a_write_does_not_count_the_frame_as_synced(tmp_path, monkeypatch):
+    log, write = journal.Journal(tmp_path / "journal"), journal.write_whole
+    monkeypatch.setattr(journal, "write_whole", lambda *what: (log.sync(), write(*what)))
+    log.append(Outcome(Batch([b"{}"]), done=1))
+    log.file.close()
+    assert log.synced == 0 < log.size
+
+
+def test_running_out_of_memory_is_a_clear_exit_and_loses_nothing(tmp_path):
+    cli("run", "--state", tmp_path, stdin=tickets(50))
+    words = [[f"w{i}x{k}" for k in range(1000)] for i in range(1000)]
+    events = [{"id": f"m{i}", "words": its, "label": i % 300} for i, its in enumerate(words)]
+    script = ["bash", "-c", 'ulimit -v 1500000; "$@"', "bash", *COMMAND, "run", "--state", tmp_path]
+    done = subprocess.run(script, input=as_lines(events), capture_output=True, timeout=120)
+    assert done.returncode == 1 and b"out of memory" in done.stderr.splitlines()[-1]
+    learned = json.loads(cli("inspect", tmp_path, "--json").out)["classes"]
+    assert sum(learned.values()) >= 50 + len(parsed(done.stdout))
