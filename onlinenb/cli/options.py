@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from onlinenb.core.settings import MODELS, Settings
+from onlinenb.core.settings import BOUNDS, MODELS, Settings
 from onlinenb.core.spelling import numbered
 from onlinenb.formats.decoder import Dialect
 
@@ -70,6 +70,12 @@ MODEL = together(
         "--max-values",
         type=click.IntRange(1, 10**9),
         help="Most tokens and categories kept.  [default: 1000000]",
+    ),
+    click.option(
+        "--model-mb",
+        type=click.IntRange(1, 10**9),
+        metavar="N",
+        help="Keep fewer of them where the model would pass this much memory.  [default: 512]",
     ),
     click.option("--keep-case", is_flag=True, default=None, help="Keep Spam and spam apart."),
 )
@@ -151,7 +157,7 @@ def kinds_of(
 
 def model_options(given: Given, kinds: dict[str, str]) -> Given:
     """Only those that were given, under the names that `Settings` has."""
-    names = ("model", "alpha", "half_life", "variance_floor", "max_values", "keep_case")
+    names = ("model", "alpha", "half_life", "variance_floor", *BOUNDS, "keep_case")
     asked = {name: given[name] for name in names if given.get(name) is not None}
     return asked | (
         {"kinds": {numbered(name): kind for name, kind in kinds.items()}} if kinds else {}

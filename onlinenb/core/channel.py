@@ -82,8 +82,8 @@ class Channel:
             likelihood.restore(saved, rows)
 
 
-def prune(channels: list[Channel], load: float, changes: list[Any]) -> None:
-    """Drop the rarest tokens and categories, oldest first, until their load is at most this."""
+def prune(channels: list[Channel], load: float, changes: list[Any]) -> int:
+    """Drop the rarest values, oldest first, until their load is at most this. Gives how many."""
     channels = [channel for channel in channels if channel.size()]
     frequencies = np.concatenate([channel.frequencies() for channel in channels])
     loads = np.concatenate([channel.vocabulary.loads() for channel in channels])
@@ -94,3 +94,4 @@ def prune(channels: list[Channel], load: float, changes: list[Any]) -> None:
     for channel, its in zip(channels, np.split(kept, ends[:-1]), strict=True):
         if not its.all():
             channel.keep(its, changes)
+    return int(len(kept) - kept.sum())

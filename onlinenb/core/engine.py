@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import cython
+import msgspec
 import numpy as np
 from cython import Py_ssize_t as Int
 from cython import p_double, p_void
@@ -76,6 +77,7 @@ class Engine(Lock):
         likelihood: Likelihood
         for likelihood in self.likelihoods():
             likelihood.widen(width)
+        self.schema.reckon(width)
         self.results.widen(width)
         self.scores, self.proba = self.results.data, self.results.data + self.results.width
 
@@ -99,6 +101,21 @@ class Engine(Lock):
             if c not in self.classes.declared:
                 self.classes.declared.add(c)
                 self.resort()
+            self.keep_within_bounds()
+
+    def keep_within_bounds(self) -> None:
+        """Not while an event that has been read is still to be learned: rows may be renumbered."""
+        if self.schema.load > self.schema.max_values:
+            try:
+                self.schema.bound()
+            finally:
+                self.follow_schema()
+
+    def set_bounds(self, bounds: dict[str, Any]) -> None:
+        """New values for some of `BOUNDS`."""
+        self.settings = self.classes.settings = msgspec.structs.replace(self.settings, **bounds)
+        self.schema.reckon(self.classes.width)
+        self.keep_within_bounds()
 
     def saw_columns(self, columns: Any) -> None:
         """Keep the first array's width or, until there is one, the first frame's names."""
@@ -286,7 +303,10 @@ class Engine(Lock):
         self.schema.check_room([field.name for field in other.schema.fields])
         if len(set(labels)) < len(labels):
             raise ValueError("cannot merge: two of the other's classes are one class here")
-        columns = np.array([self.class_of(label) for label in labels], np.int64)
+        columns = np.zeros(len(labels), np.int64)
+        for place, label in enumerate(labels):
+            columns[place] = self.class_of(label)
+            self.keep_within_bounds()
         factors = np.zeros((classes.clock.horizons, classes.width))
         for h in range(1 if counts_only else classes.clock.horizons):
             for k in range(theirs.count):

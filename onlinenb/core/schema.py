@@ -11,6 +11,7 @@ from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.onlinenb.core.event import STRAY, Entry
 from cython.cimports.onlinenb.core.reading.bag import commit_tokens
 
+from onlinenb.core.budget import affordable_values
 from onlinenb.core.channel import Channel, prune
 from onlinenb.core.classes import Classes
 from onlinenb.core.event import Event
@@ -48,12 +49,18 @@ class Schema:
         self.kinds: dict[Any, str] = settings.kinds or {}
         self.default_kind = None if settings.infers_kinds else settings.model
         self.max_fields = MAX_INFERRED_FEATURES if settings.infers_kinds else MAX_FEATURES
-        self.max_values: int = settings.max_values
         self.fields: list[Field] = []
         self.by_name: dict[Any, Field] = {}
         self.changes: list[tuple[Channel, Any]] = []
-        self.load = 0
+        self.load = self.pruned = 0
         self.version = 0  # changes whenever the same input might be read otherwise
+        self.reckon(classes.width)
+
+    def reckon(self, width: int) -> None:
+        """Work out how many values may be kept. Any surplus goes at the next `bound`."""
+        settings = self.classes.settings
+        self.affordable: int = affordable_values(settings, len(self.fields), width)
+        self.max_values: int = min(settings.max_values, self.affordable)
 
     def find(self, name: Any) -> Field | None:
         return self.by_name.get(name)
@@ -70,6 +77,7 @@ class Schema:
         field.index = len(self.fields)
         self.fields.append(field)
         self.by_name[field.name] = field
+        self.reckon(self.classes.width)
 
     def field(self, name: Any) -> Field:
         """The field of this name, a new one if need be."""
@@ -137,7 +145,8 @@ class Schema:
         self.version += 1
         self.load = self.total_load()
         if self.load > self.max_values:
-            prune(self.channels(), max(1, self.max_values - self.max_values // 5), self.changes)
+            kept = max(1, self.max_values - self.max_values // 5)
+            self.pruned += prune(self.channels(), kept, self.changes)
             self.load = self.total_load()
 
     def total_load(self) -> int:

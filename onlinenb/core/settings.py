@@ -10,6 +10,7 @@ import msgspec
 TEXT_KINDS = ("multinomial", "bernoulli", "hybrid", "complement")
 KINDS = ("gaussian", "binned", "categorical", *TEXT_KINDS)
 MODELS = ("adaptive", "mixed", *KINDS)
+BOUNDS = ("max_values", "model_mb")  # the settings that may change under a stream
 
 _RANGES = {
     "alpha": (1e-100, 1e100, "positive"),
@@ -17,6 +18,7 @@ _RANGES = {
     "var_smoothing": (0, 1e30, "zero or more"),
     "half_life": (0.1, math.inf, "None, or 0.1 or more"),
     "max_values": (1, 1e9, "from 1 to 1e9"),
+    "model_mb": (1, 1e9, "from 1 to 1e9"),
     "binarize": (-1e100, 1e100, "None, or finite"),
     "min_categories": (0, 1e9, "None, or zero or more"),
 }
@@ -29,6 +31,7 @@ class Settings(msgspec.Struct, frozen=True):
     half_life: float | None = None
     kinds: dict[Any, str] | None = None
     max_values: int = 1_000_000
+    model_mb: float = 512
     # The command line compares labels and categories as text, and says where the label and id were.
     as_text: bool = False
     keep_case: bool = False

@@ -23,6 +23,8 @@ class AdaptiveNB(Model):
         "complement" or "ignore". The rest is inferred.
     max_values
         Most distinct tokens and categories kept. Beyond it the rarest go.
+    model_mb
+        Fewer are kept where they would take the model past this much memory.
 
     Examples
     --------
@@ -36,11 +38,17 @@ class AdaptiveNB(Model):
     _name = "adaptive"
 
     def __init__(
-        self, alpha: float = 1.0, kinds: dict[Any, str] | None = None, max_values: int = 1_000_000
+        self,
+        alpha: float = 1.0,
+        kinds: dict[Any, str] | None = None,
+        max_values: int = 1_000_000,
+        *,
+        model_mb: float = 512,
     ) -> None:
         self.alpha = alpha
         self.kinds = kinds
         self.max_values = max_values
+        self.model_mb = model_mb
 
 
 class MixedNB(Model):
@@ -58,6 +66,8 @@ class MixedNB(Model):
         As in `AdaptiveNB`. Inferred numbers are Gaussian, and inferred text is multinomial.
     max_values
         Most distinct tokens and categories kept. Beyond it the rarest go.
+    model_mb
+        Fewer are kept where they would take the model past this much memory.
 
     Examples
     --------
@@ -77,9 +87,12 @@ class MixedNB(Model):
         half_life: float | None = None,
         kinds: dict[Any, str] | None = None,
         max_values: int = 1_000_000,
+        *,
+        model_mb: float = 512,
     ) -> None:
         self.alpha = alpha
         self.variance_floor = variance_floor
         self.half_life = half_life
         self.kinds = kinds
         self.max_values = max_values
+        self.model_mb = model_mb

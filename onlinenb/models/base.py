@@ -147,9 +147,11 @@ class Stateful(Online, Base):
         return {**state, "_engine": dump_engine(self._started()) if self._has_learned() else None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update(self._defaults() | state)
         if data := vars(self).pop("_engine"):
             self._engine = parse_engine(data, "the pickle")
+            stored = self._parameters_of(self._engine.settings)
+            vars(self).update({name: stored[name] for name in stored.keys() - state.keys()})
 
     @classmethod
     def _parameters_of(cls, settings: Settings) -> dict[str, Any]:

@@ -21,8 +21,8 @@ class GaussianNB(Textbook):
         where n is the class's weight. 0 gives the textbook variance.
     half_life
         Events after which an event counts half. None never forgets.
-    max_values
-        Has no effect here: numbers keep no vocabulary.
+    max_values, model_mb
+        Have no effect here: numbers keep no vocabulary.
     priors, var_smoothing
         As in scikit-learn.
 
@@ -43,12 +43,14 @@ class GaussianNB(Textbook):
         half_life: float | None = None,
         max_values: int = 1_000_000,
         *,
+        model_mb: float = 512,
         priors: Priors = None,
         var_smoothing: float = 0.0,
     ) -> None:
         self.variance_floor = variance_floor
         self.half_life = half_life
         self.max_values = max_values
+        self.model_mb = model_mb
         self.priors = priors
         self.var_smoothing = var_smoothing
 
@@ -98,8 +100,8 @@ class BinnedNB(Textbook):
         Laplace smoothing; must be positive.
     half_life
         Events after which an event counts half. None never forgets.
-    max_values
-        Has no effect here: numbers keep no vocabulary.
+    max_values, model_mb
+        Have no effect here: numbers keep no vocabulary.
 
     Examples
     --------
@@ -111,11 +113,17 @@ class BinnedNB(Textbook):
     _name = "binned"
 
     def __init__(
-        self, alpha: float = 1.0, half_life: float | None = None, max_values: int = 1_000_000
+        self,
+        alpha: float = 1.0,
+        half_life: float | None = None,
+        max_values: int = 1_000_000,
+        *,
+        model_mb: float = 512,
     ) -> None:
         self.alpha = alpha
         self.half_life = half_life
         self.max_values = max_values
+        self.model_mb = model_mb
 
 
 class CategoricalNB(Textbook):
@@ -129,6 +137,8 @@ class CategoricalNB(Textbook):
         Events after which an event counts half. None never forgets.
     max_values
         Most distinct categories kept. Beyond it the rarest go.
+    model_mb
+        Fewer are kept where they would take the model past this much memory.
     force_alpha, fit_prior, class_prior, min_categories
         As in scikit-learn.
 
@@ -149,6 +159,7 @@ class CategoricalNB(Textbook):
         half_life: float | None = None,
         max_values: int = 1_000_000,
         *,
+        model_mb: float = 512,
         force_alpha: bool = True,
         fit_prior: bool = True,
         class_prior: Priors = None,
@@ -157,6 +168,7 @@ class CategoricalNB(Textbook):
         self.alpha = alpha
         self.half_life = half_life
         self.max_values = max_values
+        self.model_mb = model_mb
         self.force_alpha = force_alpha
         self.fit_prior = fit_prior
         self.class_prior = class_prior

@@ -20,6 +20,7 @@ class TextModel(Textbook):
         half_life: float | None = None,
         max_values: int = 1_000_000,
         *,
+        model_mb: float = 512,
         force_alpha: bool = True,
         fit_prior: bool = True,
         class_prior: Priors = None,
@@ -27,6 +28,7 @@ class TextModel(Textbook):
         self.alpha = alpha
         self.half_life = half_life
         self.max_values = max_values
+        self.model_mb = model_mb
         self.force_alpha = force_alpha
         self.fit_prior = fit_prior
         self.class_prior = class_prior
@@ -62,6 +64,8 @@ class MultinomialNB(TextModel):
         Events after which an event counts half. None never forgets.
     max_values
         Most distinct tokens kept. Beyond it the rarest go.
+    model_mb
+        Fewer are kept where they would take the model past this much memory.
     force_alpha, fit_prior, class_prior
         As in scikit-learn.
 
@@ -95,7 +99,7 @@ class BernoulliNB(TextModel):
 
     Parameters
     ----------
-    alpha, half_life, max_values, force_alpha, fit_prior, class_prior
+    alpha, half_life, max_values, model_mb, force_alpha, fit_prior, class_prior
         As in `MultinomialNB`.
     binarize
         A token is present if its value is above this. None takes values as counts: present if
@@ -118,13 +122,14 @@ class BernoulliNB(TextModel):
         half_life: float | None = None,
         max_values: int = 1_000_000,
         *,
+        model_mb: float = 512,
         force_alpha: bool = True,
         fit_prior: bool = True,
         class_prior: Priors = None,
         binarize: float | None = None,
         true_threshold: float | None = None,
     ) -> None:
-        super().__init__(alpha, half_life, max_values)
+        super().__init__(alpha, half_life, max_values, model_mb=model_mb)
         self.force_alpha = force_alpha
         self.fit_prior = fit_prior
         self.class_prior = class_prior
@@ -147,7 +152,7 @@ class ComplementNB(TextModel):
 
     Parameters
     ----------
-    alpha, half_life, max_values, force_alpha
+    alpha, half_life, max_values, model_mb, force_alpha
         As in `MultinomialNB`.
     fit_prior, class_prior
         As in scikit-learn: they set `class_log_prior_`, which this model's scores do not use.
@@ -169,12 +174,13 @@ class ComplementNB(TextModel):
         half_life: float | None = None,
         max_values: int = 1_000_000,
         *,
+        model_mb: float = 512,
         force_alpha: bool = True,
         fit_prior: bool = True,
         class_prior: Priors = None,
         norm: bool = False,
     ) -> None:
-        super().__init__(alpha, half_life, max_values)
+        super().__init__(alpha, half_life, max_values, model_mb=model_mb)
         self.force_alpha = force_alpha
         self.fit_prior = fit_prior
         self.class_prior = class_prior

@@ -108,10 +108,13 @@ class Consumer:
             outcome.notices.append(notice)
         for start in range(0, len(records), TURN):
             self.hold()
+            pruned: Int = self.learner.engine.schema.pruned
             try:
                 outcome.done = self.handle_some(records, start, min(start + TURN, len(records)))
             finally:
                 self.learner.engine.make_way()
+            if self.learner.engine.schema.pruned > pruned:
+                self.tell_of_pruning(self.learner.engine.schema.pruned - pruned)
             if outcome.done < min(start + TURN, len(records)):
                 break
         outcome.classes = self.answerer.predictor.engine.classes.shown
@@ -119,6 +122,13 @@ class Consumer:
         self.labels.notices = []
         outcome.counts.update(events=self.events, labels=self.labelled)
         return outcome
+
+    @cython.cfunc
+    def tell_of_pruning(self, count: Int) -> None:
+        schema = self.learner.engine.schema
+        bound = "--model-mb" if schema.max_values == schema.affordable else "--max-values"
+        self.outcome.counts["pruned_values"] += count
+        self.notice("pruning", f"the {count:,} rarest tokens and categories go, to keep to {bound}")
 
     @cython.cfunc
     def handle_some(self, records: list[Any], start: Int, end: Int) -> Int:

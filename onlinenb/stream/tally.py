@@ -27,6 +27,7 @@ COUNTS = {
     "redeliveries": "redeliveries",
     "reused_ids": "reused ids",
     "unusable_values": "unusable values",
+    "pruned_values": "pruned values",
     "rejects": "rejects",
 }
 

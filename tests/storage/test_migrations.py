@@ -32,6 +32,10 @@ def grown():
     return pickle.loads((STORED / "1" / "grown.pickle").read_bytes())
 
 
+def test_an_old_pickle_gains_the_newer_parameters():
+    assert grown().set_params(alpha=2.0).get_params()["model_mb"] == 512
+
+
 def test_a_grown_model_answers_as_it_did():
     stored = np.array(json.loads((STORED / "1" / "grown.json").read_text()))
     assert grown().predict_proba(orders(3100)[0][3000:]) == approx(stored, abs=2e-3)

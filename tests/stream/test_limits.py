@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import onlinenb
 from onlinenb.core import limits
+from onlinenb.core.describe import size_of
 from onlinenb.core.spelling import normalised
 from onlinenb.stream import Batch, Consumer, Outcome
 from onlinenb.stream.durability import journal
@@ -157,7 +158,32 @@ def test_running_out_of_memory_is_a_clear_exit_and_loses_nothing(tmp_path):
     words = [[f"w{i}x{k}" for k in range(1000)] for i in range(1000)]
     events = [{"id": f"m{i}", "words": its, "label": i % 300} for i, its in enumerate(words)]
     script = ["bash", "-c", 'ulimit -v 1500000; "$@"', "bash", *COMMAND, "run", "--state", tmp_path]
+    script += ["--model-mb", "100000"]
     done = subprocess.run(script, input=as_lines(events), capture_output=True, timeout=120)
     assert done.returncode == 1 and b"out of memory" in done.stderr.splitlines()[-1]
-    learned = json.loads(cli("inspect", tmp_path, "--json").out)["classes"]
-    assert sum(learned.values()) >= 50 + len(parsed(done.stdout))
+    subprocess.run([*script[:-1], "64"], stdin=subprocess.DEVNULL, check=True, timeout=120)
+    model = json.loads(cli("inspect", tmp_path, "--json").out)
+    assert sum(model["classes"].values()) >= 50 + len(parsed(done.stdout))
+    assert (tmp_path / "snapshot").stat().st_size < 64 << 20
+
+
+@pytest.mark.parametrize("kind", [onlinenb.AdaptiveNB, onlinenb.MixedNB, onlinenb.MultinomialNB])
+def test_the_rarest_values_make_way_as_classes_come(kind):
+    model = kind(model_mb=2)
+    events = [
+        {"words": [f"class{i // 30}", *(f"w{i}x{k}" for k in range(20))], "label": i // 30}
+        for i in range(1500)
+    ]
+    outcome = consumed(events, Consumer(model))
+    assert outcome.counts["pruned_values"] > 20_000 and "--model-mb" in outcome.notices[-1].text
+    assert size_of(model._engine)["bytes"] < 2 << 20
+    answers = consumed([{"words": [f"class{c}"]} for c in range(49)], Consumer(model)).predictions
+    assert [line["prediction"] for line in answers] == [str(c) for c in range(49)]
+
+
+def test_one_record_cannot_overrun_the_budget():
+    model = onlinenb.MultinomialNB(model_mb=8)
+    events = [{"body": "hello", "label": i % 200} for i in range(400)]
+    events.append({"body": " ".join(f"w{i}" for i in range(200_000)), "label": 0})
+    assert len(consumed(events, Consumer(model)).predictions) == 401
+    assert model._engine.likelihoods()[1].table.view().base.nbytes < 8 << 20

@@ -19,11 +19,12 @@ from cython.cimports.onlinenb.core.sizes import HORIZONS, SAMPLE_SIZE
 from cython.cimports.onlinenb.core.storage.table import address_of
 from cython.cimports.onlinenb.core.storage.vocabulary import Vocabulary, stable_hash
 
+from onlinenb.core.budget import SAMPLE_BYTES
 from onlinenb.core.event import Event
 from onlinenb.core.schema import Schema
 from onlinenb.core.storage.table import Table
 
-MOST_BYTES = cython.declare(Int, 16 << 20)
+MOST_BYTES = cython.declare(Int, SAMPLE_BYTES)
 ODD = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 
 

@@ -37,12 +37,14 @@ def learn(engine: Engine, rows: Rows, targets: Targets, declared: list[Any], ord
         sums = checked_sums(engine, cython.cast(Matrix, rows), targets)
         engine.declare(declared)
         learn_sums(engine, cython.cast(Matrix, rows), targets, sums)
+        engine.keep_within_bounds()  # its classes may have lowered them
         return
     rows.check(engine.reader)
     engine.declare(declared)
     done: Int = 0
     if way == "columns":
         done = learn_blocks(engine, cython.cast(Matrix, rows), targets)
+        engine.keep_within_bounds()
     for k in range(done, rows.size):
         i: Int = k if order is None else order[k]
         if targets.weight(i) > 0:

@@ -39,9 +39,13 @@ class Likelihood:
         """Make room for more classes, in all the tables or none."""
         table: Table
         narrow = [table for table in self.tables if table.width < width]
-        stores = [table.resized(table.capacity, width) for table in narrow]
+        # Room that pruning has freed is given up, or it would grow with the classes.
+        stores = [
+            table.resized(min(table.capacity, table.rows + table.rows // 8 + 8), width)
+            for table in narrow
+        ]
         for table, store in zip(narrow, stores, strict=True):
-            table.adopt(store, table.capacity, width)
+            table.adopt(store, len(store), width)
         self.changed()
 
     def changed(self) -> None:

@@ -131,6 +131,8 @@ class Rules:
         channel: Channel = field.channel(role)
         vocabulary = None if channel is None else channel.vocabulary
         most: Int = self.most_tokens if field.inferred or field.kind == "text" else 1 << 30
+        if self.problems is not None:  # one record of a stream must not overrun the budget
+            most = min(most, max(self.schema.affordable // 4, 1024) - self.event.tokens)
         self.bag.open(self.entry(field, role, words), vocabulary, most)
 
     def put_fields(self, x: dict[Any, Any], prefix: Any, depth: Int) -> None:

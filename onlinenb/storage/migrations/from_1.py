@@ -7,8 +7,10 @@ learns again. The steady set starts from them too. There is no sample to rehears
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from onlinenb.core import state
@@ -35,6 +37,9 @@ def upgrade(content: Any) -> Any:
 class Upgrade:
     def __init__(self, old: dict[str, Any]) -> None:
         self.old, self.settings = old, old["settings"]
+        # Format 1 had no budget, so it gets one in which all that it holds is sure to fit.
+        megabytes = len(msgspec.msgpack.encode(old)) / 2**20
+        self.settings["model_mb"] = max(512, math.ceil(10 * megabytes))
         self.is_adaptive = self.settings["model"] == "adaptive"
         self.count, self.width = len(old["classes"]["labels"]), 1
         for count in range(1, self.count + 1):

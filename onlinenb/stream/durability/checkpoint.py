@@ -9,7 +9,7 @@ from typing import Any
 
 from onlinenb.core.describe import size_of
 from onlinenb.core.engine import Engine
-from onlinenb.core.settings import Settings
+from onlinenb.core.settings import BOUNDS, Settings
 from onlinenb.stream.consumer import Consumer
 
 LONGEST = 60.0  # seconds for which a change goes without a snapshot
@@ -54,8 +54,13 @@ class InitialModel:
 
     def engine(self) -> Engine:
         engine = self.make()
+        self.bound(engine)
         self.check(engine.settings, "the --init model")
         return engine
+
+    def bound(self, engine: Engine) -> None:
+        """Give a stored model the bounds that were asked for."""
+        engine.set_bounds({name: self.asked[name] for name in BOUNDS if name in self.asked})
 
     def check(self, stored: Settings, where: object) -> None:
         """Options that were left out are taken as stored."""

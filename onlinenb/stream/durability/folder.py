@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from onlinenb.core.engine import Engine
 from onlinenb.storage.envelope import DamagedError, sealed_parts
 from onlinenb.storage.files import replacing, sync_folder
 from onlinenb.stream.consumer import Consumer
@@ -65,8 +66,12 @@ class Folder:
 
     def recover(self, initial: InitialModel) -> Consumer:
         if (self.path / "snapshot").exists():
-            consumer = recover(self.path, self.keep_damaged)
-            initial.check(consumer.engine.settings, self.path)
+
+            def prepare(engine: Engine) -> None:  # before the journal, which may be what overran
+                initial.bound(engine)
+                initial.check(engine.settings, self.path)
+
+            consumer = recover(self.path, self.keep_damaged, prepare)
             self.saved = set(consumer.joiner.log.stored)
             return consumer
         journals = numbered_files(self.path, "journal")

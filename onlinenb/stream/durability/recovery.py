@@ -35,8 +35,13 @@ def numbered_files(folder: Path, kind: str) -> dict[int, Path]:
     return dict(sorted((int(name), path) for name, path in names.items() if name.isdecimal()))
 
 
-def recover(folder: Path, on_damage: Callable[[Path, int], None], whole: bool = True) -> Consumer:
-    """Safe beside a running consumer. Unless `whole`, only the model is wanted."""
+def recover(
+    folder: Path, on_damage: Callable[[Path, int], None], prepare: Callable[[Engine], None] | None
+) -> Consumer:
+    """Safe beside a running consumer. `prepare` gets the snapshot's model before any replay.
+
+    Without it, only the model is wanted.
+    """
     while True:
         with contextlib.ExitStack() as files:
             snapshot = files.enter_context((folder / "snapshot").open("rb"))
@@ -50,7 +55,7 @@ def recover(folder: Path, on_damage: Callable[[Path, int], None], whole: bool = 
                     opened[path.name] = files.enter_context(path.open("rb"))
             # Files are deleted only after a new snapshot is in place, and ours are open now.
             if os.path.samestat(os.fstat(snapshot.fileno()), os.stat(snapshot.name)):
-                return _recover(folder, snapshot, opened, on_damage, whole)
+                return _recover(folder, snapshot, opened, on_damage, prepare)
 
 
 def _recover(
@@ -58,7 +63,7 @@ def _recover(
     snapshot: BinaryIO,
     opened: dict[str, BinaryIO],
     on_damage: Callable[[Path, int], None],
-    whole: bool,
+    prepare: Callable[[Engine], None] | None,
 ) -> Consumer:
     def read(name: str) -> bytes:
         if name not in opened:
@@ -75,9 +80,12 @@ def _recover(
             last += 1
         names = [f"journal-{number}" for number in range(content.generation, last + 1)]
         journals = {name: read(name) for name in names}
-        if not (whole or any(journals.values())):
+        if not (prepare or any(journals.values())):
             return Consumer(engine)
         consumer = Consumer.restored(engine, content.stream, load_segment)
+    del content  # it is as large as the model
+    if prepare:
+        prepare(engine)
     for name, data in journals.items():
         for frame in frames(data):
             if isinstance(frame, int):
@@ -98,4 +106,4 @@ def read_model(path: str | Path, warn: Callable[[str], None]) -> Engine:
     def on_damage(journal: Path, size: int) -> None:
         warn(f"{journal} is damaged: {size:,} bytes of input are passed over")
 
-    return recover(path, on_damage, whole=False).engine
+    return recover(path, on_damage, None).engine
