@@ -42,7 +42,9 @@ def inspect(**given: Any) -> None:
       onlinenb inspect tickets.model
       onlinenb inspect --kafka localhost:9092 --group router --json
     """
-    description = describe(merged(read_models([given["model"]] if given["model"] else [], given)))
+    description = describe(
+        merged(read_models([given["model"]] if given["model"] else [], given), say)
+    )
     if given["as_json"]:
         show_json(sys.stdout, description)
     else:
@@ -66,4 +68,4 @@ def merge(**given: Any) -> None:
       onlinenb merge --kafka localhost:9092 --group router --output router.model
     """
     options.check_outputs([], [given["output"]])
-    export_engine(merged(read_models(given["models"], given)), given["output"])
+    export_engine(merged(read_models(given["models"], given), say), given["output"])

@@ -111,6 +111,18 @@ class Engine(Lock):
             finally:
                 self.follow_schema()
 
+    def make_room_for_fields(self) -> int:
+        """Drop the least used, and give how many. No event may be waiting to be learned."""
+        gone = self.schema.least_used()
+        if gone:
+            self.schema.changes.extend([(one, False) for field in gone for one in field.channels()])
+            self.follow_schema()
+            self.move_fields(self.schema.close_up(set(gone)))
+        return len(gone)
+
+    def move_fields(self, places: list[int]) -> None:
+        pass
+
     def set_bounds(self, bounds: dict[str, Any]) -> None:
         """New values for some of `BOUNDS`."""
         self.settings = self.classes.settings = msgspec.structs.replace(self.settings, **bounds)
@@ -300,7 +312,8 @@ class Engine(Lock):
         check_compatible(self.settings, other.settings)
         labels = classes.match(theirs)
         classes.check_room(labels)
-        self.schema.check_room([field.name for field in other.schema.fields])
+        if not self.settings.as_text:  # a stream's model passes over what it has no room for
+            self.schema.check_room([field.name for field in other.schema.fields])
         if len(set(labels)) < len(labels):
             raise ValueError("cannot merge: two of the other's classes are one class here")
         columns = np.zeros(len(labels), np.int64)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from onlinenb.core.adaptive.engine import AdaptiveEngine
 from onlinenb.core.engine import Engine
@@ -24,10 +24,12 @@ def restore_engine(state: EngineState, settings: Settings | None = None) -> Engi
     return engine
 
 
-def merged(engines: Iterable[Engine]) -> Engine:
+def merged(engines: Iterable[Engine], warn: Callable[[str], None]) -> Engine:
     """The first, having merged the others."""
     rest = iter(engines)
     first = next(rest)
     for other in rest:
         first.merge(other)
+        if lost := [f.name for f in other.schema.fields if first.schema.find(f.name) is None]:
+            warn(f"{len(lost):,} fields, such as {lost[0]!r:.60}, are past the limit, and left out")
     return first

@@ -11,7 +11,7 @@ cdef class Schema:
     cdef readonly list fields, changes
     cdef dict by_name
     cdef readonly dict kinds
-    cdef readonly Py_ssize_t load, max_values, affordable, pruned, max_fields, version
+    cdef readonly Py_ssize_t load, max_values, affordable, pruned, max_fields, version, layout
     cdef readonly object default_kind
     cdef Field new_field(self, object name)
     cdef Field field(self, object name)

@@ -54,6 +54,7 @@ class Schema:
         self.changes: list[tuple[Channel, Any]] = []
         self.load = self.pruned = 0
         self.version = 0  # changes whenever the same input might be read otherwise
+        self.layout = 0  # changes whenever the fields are renumbered
         self.reckon(classes.width)
 
     def reckon(self, width: int) -> None:
@@ -100,6 +101,33 @@ class Schema:
                 f"feature {last!r:.60} would make more than {self.max_fields:,} features; "
                 "are values being used as names?"
             )
+
+    def least_used(self) -> list[Field]:
+        """Up to a fifth of the fields, among those that have had one value or hardly any."""
+        field: Field
+        few = 1 + self.classes.events / 1000
+        uses = [
+            (field.numbers + field.strings, field.index)
+            for field in self.fields
+            if field.inferred and field.numbers + field.strings <= few
+        ]
+        return [self.fields[index] for _, index in sorted(uses)[: self.max_fields // 5]]
+
+    def close_up(self, gone: set[Field]) -> list[int]:
+        """Remove fields whose channels have been let go. Gives each field's new number, or -1."""
+        field: Field
+        channel: Channel
+        fields, self.fields, self.by_name = self.fields, [], {}
+        for field in fields:
+            field.index = -1
+            if field not in gone:
+                self.register(field)
+                for channel in field.channels():
+                    channel.field = field.index
+        self.layout += 1
+        self.version += 1
+        self.load = self.total_load()
+        return [field.index for field in fields]
 
     def field_of(self, event: Event, entry: cython.pointer[Entry]) -> Field:
         return self.fields[entry.field] if entry.field >= 0 else event.new_fields[-1 - entry.field]  # type: ignore[no-any-return]
@@ -170,6 +198,8 @@ class Schema:
     def merge(self, other: Schema, merger: Merger) -> None:
         field: Field
         for field in other.fields:
+            if field.name not in self.by_name and not self.has_room(1):
+                continue
             ours = self.field(field.name)
             if ours.kind == field.kind:
                 ours.merge(field, merger)

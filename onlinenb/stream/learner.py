@@ -73,3 +73,5 @@ class Learner:
         if old >= 0:
             self.engine.unlearn(event, self.class_of(old), 1.0, age)
         self.engine.learn(event, c, 1.0)
+        if self.reader.is_crowded:  # so that the field gets in when it comes again
+            self.engine.make_room_for_fields()

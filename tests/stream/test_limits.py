@@ -1,5 +1,6 @@
 """Legal input that must not stop a consumer, stall it, or lose its output."""
 
+import copy
 import fcntl
 import json
 import os
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import unicodedata
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -34,6 +36,42 @@ def test_an_event_is_answered_and_learned_when_the_model_has_all_its_fields():
     assert not outcome.rejects and outcome.predictions[-1]["prediction"] == "b"
     assert model.class_counts == {"a": 2, "b": 5}
     assert "'items.sku0' is passed over" in outcome.notices[0].text
+
+
+@pytest.mark.parametrize("kind", [onlinenb.AdaptiveNB, onlinenb.MixedNB])
+def test_fields_seen_once_make_way_for_a_real_one(kind):
+    model, rng = kind(), np.random.default_rng(0)
+    consumer, y = Consumer(model), rng.integers(2, size=3300).tolist()
+    events = [
+        {"items": {f"sku{i}-{k}": k or "x" for k in range(4)}, "size": label + rng.normal(0, 0.2)}
+        for i, label in enumerate(y)
+    ]
+    for event, label in zip(events[2600:], y[2600:], strict=True):
+        event["late"] = "ab"[label]
+    outcome = consumed([e | {"label": c} for e, c in zip(events, y, strict=True)], consumer)
+    assert not outcome.rejects and len(model._engine.schema.fields) <= 10_000
+    questions = [{"late": "a"}, {"late": "b"}, {"size": 0.0}, {"size": 1.0}]
+    assert model.predict(questions).tolist() == [0, 1, 0, 1]
+    twin = copy.deepcopy(model)
+    more = [{"size": 0.1, f"new{i}": 1, "label": 0} for i in range(2500)]  # these are rehearsed
+    assert consumed(more, consumer).predictions == consumed(more, Consumer(twin)).predictions
+    assert model.predict(questions).tolist() == [0, 1, 0, 1]
+
+
+def test_fields_in_use_do_not_make_way():
+    model = onlinenb.MixedNB()
+    wide = dict.fromkeys(map(str, range(limits.MAX_INFERRED_FEATURES)), 1)
+    consumed([{"a": wide, "label": 0}] * 2 + [{"new": 1, "label": 0}], Consumer(model))
+    assert len(model._engine.schema.fields) == limits.MAX_INFERRED_FEATURES
+
+
+def test_the_models_of_streams_merge_past_the_limit_on_fields(tmp_path):
+    for name in "ab":
+        wide = {f"{name}{i}": 1 for i in range(6000)}
+        cli("run", "--state", tmp_path / name, stdin=[wide | {"label": name}] * 2)
+    done = cli("merge", tmp_path / "a", tmp_path / "b", "--output", tmp_path / "model")
+    assert "2,000 fields, such as 'b4000', are past the limit" in done.err
+    assert onlinenb.load(tmp_path / "model").class_counts == {"a": 2, "b": 2}
 
 
 def test_an_event_is_answered_when_the_model_has_all_its_classes():

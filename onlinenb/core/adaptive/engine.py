@@ -301,6 +301,10 @@ class AdaptiveEngine(Engine):
         self.terms.enlist(channels, self.terms.features)
         self.pairs.enlist(channels)
 
+    def move_fields(self, places: list[int]) -> None:
+        self.is_observed = self.terms.is_bound = False
+        self.sample.move_fields(places)
+
     @cython.cfunc
     def score_bag(self, channel: Channel, value: cython.pointer[Value], scores: p_double) -> None:
         factors = cython.declare(cython.double[WEIGHT_SETS])

@@ -233,6 +233,13 @@ class Sample:
             self.memories[slot] = event.memory()
             self.memory += self.memories[slot]
 
+    def move_fields(self, places: list[int]) -> None:
+        """Entries of the fields that are gone are no evidence by now."""
+        event: Event
+        for event in self.events:
+            for i in range(event.size):
+                event.entries[i].field = max(places[event.entries[i].field], 0)
+
     def translate(self, event: Event, out: Event, fields: list[Any]) -> None:
         """`out` may be the event itself. By field and role, `fields` has True for no change, None
         to drop the entry, or the new field and the rows' new numbers."""

@@ -15,7 +15,7 @@ cdef class NumberRow:
 cdef class Reader(Rules):
     cdef readonly object bag_kind
     cdef object last_text
-    cdef Py_ssize_t last_version
+    cdef Py_ssize_t last_version, shape_layout
     cdef tuple shape_names, shape_fields, row_names, row_tokens
     cdef readonly Py_ssize_t full_readings
     cdef Event read(self, object x, bint create)

@@ -57,7 +57,7 @@ class Reader(Rules):
         model = schema.default_kind
         self.bag_kind = model if model in TEXT_KINDS else None
         self.last_text: Any = None
-        self.last_version = self.full_readings = 0
+        self.last_version = self.shape_layout = self.full_readings = 0
         self.shape_names: Any = None
         self.shape_fields: Any = None
         self.row_names: Any = None
@@ -68,7 +68,7 @@ class Reader(Rules):
 
         Without `create`, features that the model does not know are passed over.
         """
-        if self.shape_names is not None:
+        if self.shape_names is not None and self.shape_layout == self.schema.layout:
             if self.refill(x) if type(x) is dict else type(x) is NumberRow and self.refill_row(x):
                 return self.event
         elif x is self.last_text and x is not None and self.last_version == self.schema.version:
@@ -98,6 +98,7 @@ class Reader(Rules):
     def begin(self, create: bool) -> None:
         self.event.clear()
         self.create, self.last_text, self.shape_names = create, None, None
+        self.is_crowded = False
         self.full_readings += 1
         if self.new_fields or self.counted:
             self.new_fields, self.counted = {}, []
@@ -201,7 +202,7 @@ class Reader(Rules):
             is_same = is_same and self.shape_fields[i] is field
         if not is_same:
             self.shape_fields = tuple([fields[event.entries[k].field] for k in range(event.size)])
-        self.shape_names = tuple(names)
+        self.shape_names, self.shape_layout = tuple(names), self.schema.layout
 
     def refill(self, x: dict[Any, Any]) -> bool:
         """False if `x` needs a full reading."""

@@ -82,6 +82,7 @@ class Rules:
         self.threshold: float = settings.binarize or 0.0
         self.most_tokens: int = schema.recipe.most_tokens
         self.create = False  # whether fields that the model does not know are read too
+        self.is_crowded = False  # whether a field was passed over for want of room
         self.dry = False  # whether the values are only being checked
 
     def refuse(self, error: type[Exception], name: Any, cause: str, value: Any) -> None:
@@ -102,9 +103,10 @@ class Rules:
             limits.check_name(name)
             is_spare = self.problems is not None and type(name) is not tuple  # not a bag
             if is_spare and not self.schema.has_room(len(self.new_fields) + 1):
-                if not self.problems or self.problems[-1][0] != "limit":  # a stream must go on
+                if not self.is_crowded:  # a stream must go on
                     full = f"the model has all its {self.schema.max_fields:,} fields"
                     self.problems.append(("limit", f"{full}, so {name!r:.60} is passed over"))
+                self.is_crowded = True
                 return None
             self.schema.check_count(len(self.new_fields) + 1, name)
             field: Field = self.schema.new_field(name)
