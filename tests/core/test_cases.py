@@ -281,21 +281,23 @@ def test_ctrl_c_leaves_a_sound_model_of_the_first_rows(kind):
     def interrupt(*_):
         if not model._engine.empty:
             signal.setitimer(signal.ITIMER_REAL, 0)
-            raise KeyboardInterrupt
+            signal.raise_signal(signal.SIGINT)
 
     model._started()
     before = signal.signal(signal.SIGALRM, interrupt)
-    signal.setitimer(signal.ITIMER_REAL, 0.003, 0.003)
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.0001, 0.0001)  # so that it comes as the fields are made
     with pytest.raises(KeyboardInterrupt):
         model.partial_fit(X, y)
     signal.signal(signal.SIGALRM, before)
+    assert signal.signal(signal.SIGINT, usual) is signal.default_int_handler
     count = int(sum(model.class_counts.values()))
     assert (
         0 < count < len(y) and list(model.class_counts.values()) == np.bincount(y[:count]).tolist()
     )
     expected = kind().partial_fit(X[:count], y[:count]).predict_proba(X[:50])
     copy = pickle.loads(pickle.dumps(model))
-    assert copy.predict_proba(X[:50]) == approx(expected, abs=0.2 if kind is AdaptiveNB else 1e-9)
+    assert copy.predict_proba(X[:50]) == approx(expected, abs=1e-9)
 
 
 def test_pruning_leaves_the_pairs_whole():

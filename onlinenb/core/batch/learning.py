@@ -11,7 +11,6 @@ from typing import Any
 import cython
 from cython import Py_ssize_t as Int
 from cython import p_double, p_longlong
-from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.onlinenb.core.batch.columns import Columns
 from cython.cimports.onlinenb.core.batch.routes import route
 from cython.cimports.onlinenb.core.batch.rows import Matrix, Rows, Sparse, is_ordinary
@@ -23,14 +22,25 @@ from cython.cimports.onlinenb.core.field import Field
 from cython.cimports.onlinenb.core.reading.reader import NumberRow
 from cython.cimports.onlinenb.core.storage.table import Table
 
+from onlinenb.core.batch.interrupts import Interrupts
+
+SHORT = cython.declare(Int, 1000)  # rows that are over before guarding against Ctrl-C would pay
 CACHED = cython.declare(Int, 1 << 16)  # floats in a block
 
 
 def learn(engine: Engine, rows: Rows, targets: Targets, declared: list[Any], order: Any) -> None:
-    """Learn every row, in the given order if there is one. If one is bad, learn none.
+    """Learn every row, in the given order if there is one. If one is bad, learn none."""
+    if rows.size <= SHORT:
+        learn_rows(engine, rows, targets, declared, order, None)
+        return
+    with Interrupts() as interrupts:
+        learn_rows(engine, rows, targets, declared, order, interrupts)
 
-    Ctrl-C is heard only between rows or blocks, so it leaves the first rows learned whole.
-    """
+
+@cython.cfunc
+def learn_rows(
+    engine: Engine, rows: Rows, targets: Targets, declared: list[Any], order: Any, interrupts: Any
+) -> None:
     engine.classes.check_room(targets.labels + declared)
     way = route(engine, rows, len(targets.labels))
     if way == "matrix":
@@ -43,18 +53,26 @@ def learn(engine: Engine, rows: Rows, targets: Targets, declared: list[Any], ord
     engine.declare(declared)
     done: Int = 0
     if way == "columns":
-        done = learn_blocks(engine, cython.cast(Matrix, rows), targets)
+        done = learn_blocks(engine, cython.cast(Matrix, rows), targets, interrupts)
         engine.keep_within_bounds()
     for k in range(done, rows.size):
         i: Int = k if order is None else order[k]
         if targets.weight(i) > 0:
             event = rows.read(engine.reader, i, True)
             engine.learn(event, targets.class_at(engine, i), targets.weight(i))
-        if k & 255 == 255:
-            PyErr_CheckSignals()
+        if k & 255 == 255 and interrupts is not None:
+            interrupts.hear()
 
 
 def predict_then_learn(engine: Engine, rows: Rows, targets: Targets) -> Any:
+    if rows.size <= SHORT:
+        return predict_and_learn_rows(engine, rows, targets, None)
+    with Interrupts() as interrupts:
+        return predict_and_learn_rows(engine, rows, targets, interrupts)
+
+
+@cython.cfunc
+def predict_and_learn_rows(engine: Engine, rows: Rows, targets: Targets, interrupts: Any) -> Any:
     engine.classes.check_room(targets.labels)
     rows.check(engine.reader)
     classes = engine.classes
@@ -70,13 +88,13 @@ def predict_then_learn(engine: Engine, rows: Rows, targets: Targets) -> Any:
             for k in range(classes.visible):
                 by_number.data[i * by_number.width + classes.order[k]] = engine.proba[k]
         engine.learn(event, targets.class_at(engine, i), 1.0)
-        if i & 255 == 255:
-            PyErr_CheckSignals()
+        if i & 255 == 255 and interrupts is not None:
+            interrupts.hear()
     return by_number.view()[:, 0].take(classes.order_store, axis=1)
 
 
 @cython.cfunc
-def learn_blocks(engine: Engine, rows: Matrix, targets: Targets) -> Int:
+def learn_blocks(engine: Engine, rows: Matrix, targets: Targets, interrupts: Any) -> Int:
     """Gives how many rows it learned: it stops where the next block might need pruning."""
     schema = engine.schema
     block: Int = min(rows.size, 1024 if rows.row_step < 32 else 512 if rows.width < 128 else 256)
@@ -102,7 +120,8 @@ def learn_blocks(engine: Engine, rows: Matrix, targets: Targets) -> Int:
             columns.select(start, n)
             learn_columns(engine, columns, c, w)
         start += n
-        PyErr_CheckSignals()
+        if interrupts is not None:
+            interrupts.hear()
     return start
 
 
