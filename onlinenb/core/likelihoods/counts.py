@@ -86,17 +86,20 @@ class Counts(Likelihood):
             self.dead += self.is_dead(row)
 
     def learn(self, value: cython.pointer[Value], c: Int, w: p_double) -> None:
-        rows, counts, table = value.rows, value.counts, self.table
-        for i in range(value.size if self.dead else 0):
+        rows, counts, size, table = value.rows, value.counts, value.size, self.table
+        for i in range(size if self.dead else 0):
             self.dead -= rows[i] < table.rows and self.is_dead(rows[i])
         stride, once = table.stride, self.counts_once and not value.documents
         for h in range(self.horizons):
-            weight, total, column = w[h], 0.0, h * table.width + c
-            for i in range(value.size):
-                if rows[i] >= table.rows:
+            weight, total, known = w[h], 0.0, table.rows
+            column = table.data + h * table.width + c
+            for i in range(size):
+                row: Int = rows[i]
+                if row >= known:
                     self.add_rows(value)
+                    column, known = table.data + h * table.width + c, table.rows
                 times = 1.0 if once else counts[i]
-                table.data[rows[i] * stride + column] += weight * times
+                column[row * stride] += weight * times
                 total += times
             self.totals.data[h * table.width + c] += weight * total
         self.touch()

@@ -164,7 +164,16 @@ class Reader(Rules):
         least = self.threshold if self.threshold >= 0 else INFINITY
         event.reserve(0, event.tokens + row.size)
         values, step, columns, end = row.values, row.step, row.columns, event.tokens
-        for i in range(row.size):
+        first: Int = 0
+        known: Int = vocabulary.column_room if columns and tokens is None else 0
+        cache, rows, counts, largest = vocabulary.columns, event.rows, event.counts, LARGEST
+        while first < row.size and known:  # with no calls, so that it stays in registers
+            at, count = columns[first], values[first]
+            if not (at < known and least < count <= largest and cache[at]):
+                break
+            rows[end], counts[end] = cache[at] - 1, count
+            first, end = first + 1, end + 1
+        for i in range(first, row.size):
             x: float = values[i * step]
             j: Int = columns[i] if columns else row.wide_columns[i] if row.wide_columns else i
             if tokens is None and least < x <= LARGEST:
