@@ -11,6 +11,8 @@ import numpy as np
 import yaml
 from river import datasets
 
+import onlinenb
+from tests.core.test_label_order import by_label, shuffled_score, split
 from tests.kafka.support import PASSWORD, QUICK, free_port
 from tests.report.test_monitoring import scrape
 from tests.support import (
@@ -79,6 +81,21 @@ def test_eight_partitions_are_about_as_accurate_as_one(scene, tmp_path):
     scene.start(env={})
     right = [answer["prediction"] == answer["label"] for answer in scene.answers(len(rows))]
     assert np.mean(right) > summary(path)["accuracy"] - 0.02
+
+
+def test_sorted_labels_harm_neither_the_answers_nor_the_export(scene, tmp_path):
+    rows, X, y = split("segment")
+    scene.create(4)
+    scene.send([x | {"id": i, "label": label} for i, (x, label) in enumerate(by_label(rows))])
+    worker = scene.start()
+    scene.answers()
+    scene.send([x | {"id": f"q{i}"} for i, x in enumerate(X)])
+    answers = {answer["id"]: answer["prediction"] for answer in scene.answers()}
+    scene.stop(worker)
+    cli("merge", *scene.where, "--output", tmp_path / "model")
+    right = [answers[f"q{i}"] == label for i, label in enumerate(y)]
+    scores = np.mean(right), onlinenb.load(tmp_path / "model").score(X, y)
+    assert min(scores) > shuffled_score("segment") - 0.03, scores
 
 
 def test_an_init_model_counts_once_and_serves_every_partition(scene, table, tmp_path):

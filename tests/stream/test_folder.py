@@ -220,10 +220,11 @@ def test_init_counts_once(tmp_path, table):
     assert sum(counts(tmp_path / "state").values()) == 310
 
 
-def test_format_1_keeps_opening(tmp_path):
-    """Its first 40 tickets are in the snapshot and its segments, and five more in the journal."""
+@pytest.mark.parametrize("version", "12")
+def test_every_format_keeps_opening(version, tmp_path):
+    """Its first 40 tickets are in the snapshot or its segments, and five more in the journal."""
     folder = shutil.copytree(
-        Path(__file__).parent.parent / "stored" / "1" / "state", tmp_path / "state"
+        Path(__file__).parent.parent / "stored" / version / "state", tmp_path / "state"
     )
     late = [
         {"id": 0, "label": "corrected"},
