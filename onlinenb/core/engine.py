@@ -111,14 +111,12 @@ class Engine(Lock):
             finally:
                 self.follow_schema()
 
-    def make_room_for_fields(self) -> int:
-        """Drop the least used, and give how many. No event may be waiting to be learned."""
-        gone = self.schema.least_used()
+    def drop_fields(self, gone: list[Field]) -> None:
+        """Not while an event that has been read is still to be learned: fields are renumbered."""
         if gone:
             self.schema.changes.extend([(one, False) for field in gone for one in field.channels()])
             self.follow_schema()
             self.move_fields(self.schema.close_up(set(gone)))
-        return len(gone)
 
     def move_fields(self, places: list[int]) -> None:
         pass
@@ -128,6 +126,17 @@ class Engine(Lock):
         self.settings = self.classes.settings = msgspec.structs.replace(self.settings, **bounds)
         self.schema.reckon(self.classes.width)
         self.keep_within_bounds()
+
+    def ignore(self, names: list[Any]) -> None:
+        """Forget these fields and those inside them, and pass over them from now on."""
+        if names:
+            kinds = self.schema.kinds | dict.fromkeys(names, "ignore")
+            self.settings = self.classes.settings = msgspec.structs.replace(
+                self.settings, kinds=kinds
+            )
+            self.schema.kinds = kinds
+            starts = tuple([f"{name}." for name in names])
+            self.drop_fields([f for f in self.schema.fields if f"{f.name}.".startswith(starts)])
 
     def saw_columns(self, columns: Any) -> None:
         """Keep the first array's width or, until there is one, the first frame's names."""

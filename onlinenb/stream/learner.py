@@ -74,4 +74,4 @@ class Learner:
             self.engine.unlearn(event, self.class_of(old), 1.0, age)
         self.engine.learn(event, c, 1.0)
         if self.reader.is_crowded:  # so that the field gets in when it comes again
-            self.engine.make_room_for_fields()
+            self.engine.drop_fields(self.engine.schema.least_used())

@@ -65,6 +65,27 @@ def test_fields_in_use_do_not_make_way():
     assert len(model._engine.schema.fields) == limits.MAX_INFERRED_FEATURES
 
 
+@pytest.mark.parametrize("model", ["adaptive", "gaussian"])
+def test_a_restart_may_ignore_more_fields(model, tmp_path):
+    events = [
+        {
+            "id": i,
+            "items": {f"sku{i}": 1},
+            "leak": i % 2,
+            "itemsize": i % 2 + i / 500,
+            "label": i % 2,
+        }
+        for i in range(100)
+    ]
+    cli("run", "--state", tmp_path, "--model", model, stdin=events[:80])
+    later = [*events[80:], {"id": 0, "label": 1}, {"leak": 1, "itemsize": 0.1}]
+    done = cli("run", "--state", tmp_path, "--ignore", "items", "--ignore", "leak", stdin=later)
+    assert parsed(done.out)[-1]["prediction"] == "0"
+    described = json.loads(cli("inspect", tmp_path, "--json").out)
+    assert described["features"] == {"itemsize": "numeric", "items": "ignored", "leak": "ignored"}
+    assert described["classes"] == {"0": 49, "1": 51}
+
+
 def test_the_models_of_streams_merge_past_the_limit_on_fields(tmp_path):
     for name in "ab":
         wide = {f"{name}{i}": 1 for i in range(6000)}

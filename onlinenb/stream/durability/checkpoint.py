@@ -54,12 +54,14 @@ class InitialModel:
 
     def engine(self) -> Engine:
         engine = self.make()
-        self.bound(engine)
+        self.adjust(engine)
         self.check(engine.settings, "the --init model")
         return engine
 
-    def bound(self, engine: Engine) -> None:
-        """Give a stored model the bounds that were asked for."""
+    def adjust(self, engine: Engine) -> None:
+        """Give a stored model the bounds that were asked for, and any further fields to ignore."""
+        asked, stored = self.asked.get("kinds", {}), engine.settings.kinds or {}
+        engine.ignore([name for name in asked if asked[name] == "ignore" != stored.get(name)])
         engine.set_bounds({name: self.asked[name] for name in BOUNDS if name in self.asked})
 
     def check(self, stored: Settings, where: object) -> None:

@@ -68,7 +68,7 @@ class Folder:
         if (self.path / "snapshot").exists():
 
             def prepare(engine: Engine) -> None:  # before the journal, which may be what overran
-                initial.bound(engine)
+                initial.adjust(engine)
                 initial.check(engine.settings, self.path)
 
             consumer = recover(self.path, self.keep_damaged, prepare)

@@ -82,10 +82,10 @@ def _recover(
         journals = {name: read(name) for name in names}
         if not (prepare or any(journals.values())):
             return Consumer(engine)
+        if prepare:
+            prepare(engine)
         consumer = Consumer.restored(engine, content.stream, load_segment)
     del content  # it is as large as the model
-    if prepare:
-        prepare(engine)
     for name, data in journals.items():
         for frame in frames(data):
             if isinstance(frame, int):
