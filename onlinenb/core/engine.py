@@ -315,13 +315,16 @@ class Engine(Lock):
             proba[k] /= total
         return winner
 
-    def merge(self, other: Engine, counts_only: bool = False) -> None:
-        """With `counts_only`, AdaptiveNB keeps its own weights and short memories."""
+    def merge(self, other: Engine, counts_only: bool = False, what_fits: bool = False) -> None:
+        """With `counts_only`, AdaptiveNB keeps its own weights and short memories.
+
+        With `what_fits`, fields past the limit are left out rather than refused.
+        """
         classes, theirs = self.classes, other.classes
         check_compatible(self.settings, other.settings)
         labels = classes.match(theirs)
         classes.check_room(labels)
-        if not self.settings.as_text:  # a stream's model passes over what it has no room for
+        if not what_fits:
             self.schema.check_room([field.name for field in other.schema.fields])
         if len(set(labels)) < len(labels):
             raise ValueError("cannot merge: two of the other's classes are one class here")

@@ -29,7 +29,7 @@ def merged(engines: Iterable[Engine], warn: Callable[[str], None]) -> Engine:
     rest = iter(engines)
     first = next(rest)
     for other in rest:
-        first.merge(other)
+        first.merge(other, what_fits=True)
         if lost := [f.name for f in other.schema.fields if first.schema.find(f.name) is None]:
             warn(f"{len(lost):,} fields, such as {lost[0]!r:.60}, are past the limit, and left out")
     return first

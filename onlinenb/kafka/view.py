@@ -47,7 +47,7 @@ class View:
     def merge(self, counts_only: bool) -> None:
         for engine in [*self.own.values(), *self.others.values()]:
             with contextlib.suppress(LimitError):  # together past a limit: predict with what fits
-                self.engine.merge(engine, counts_only)
+                self.engine.merge(engine, counts_only, what_fits=True)
 
     def refresh(self) -> None:
         """Takes at most a tenth of the time."""

@@ -93,6 +93,9 @@ def test_the_models_of_streams_merge_past_the_limit_on_fields(tmp_path):
     done = cli("merge", tmp_path / "a", tmp_path / "b", "--output", tmp_path / "model")
     assert "2,000 fields, such as 'b4000', are past the limit" in done.err
     assert onlinenb.load(tmp_path / "model").class_counts == {"a": 2, "b": 2}
+    cli("merge", tmp_path / "b", "--output", tmp_path / "other")
+    with pytest.raises(ValueError, match="10,000 features"):  # Python has no way to give notice
+        onlinenb.load(tmp_path / "model").merge(onlinenb.load(tmp_path / "other"))
 
 
 def test_an_event_is_answered_when_the_model_has_all_its_classes():
