@@ -19,8 +19,9 @@ MODELS = [getattr(onlinenb, name) for name in onlinenb.__all__ if name != "load"
 TEXTBOOK = [model for model in MODELS if model is not onlinenb.AdaptiveNB]
 TEXT = [onlinenb.MultinomialNB, onlinenb.HybridNB, onlinenb.BernoulliNB, onlinenb.ComplementNB]
 
-quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
-thorough = settings(quick, max_examples=300)
+FUZZ = int(os.environ.get("FUZZ", 1))  # times as many examples
+quick = settings(max_examples=40 * FUZZ, derandomize=True, deadline=None, database=None)
+thorough = settings(quick, max_examples=300 * FUZZ)
 
 
 def cli(*arguments, stdin=b"", status=0, env=None):

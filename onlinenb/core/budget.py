@@ -1,21 +1,49 @@
-"""How many tokens and categories a model can afford."""
+"""How a model's memory is shared out."""
 
 from __future__ import annotations
 
+import cython
+from cython import Py_ssize_t as Int
+from cython.cimports.onlinenb.core.sizes import LANES, MAX_PAIRS
+
 from onlinenb.core.settings import Settings
 
-VALUE_BYTES = 48  # in a vocabulary
-FIELD_BYTES = 2048  # of Python's objects
-SAMPLE_BYTES = 16 << 20  # AdaptiveNB's
+# In bytes, as measured. Those for a class include some room for more classes.
+VALUE = 48  # in a vocabulary, besides its key
+FIELD = 2560  # of Python's objects, for each way in which it is read
+FIELD_AND_CLASS = {"adaptive": 256, "mixed": 96, "binned": 704, "other": 80}
+PAIR_AND_CLASS = 768
+ADAPTIVE_CLASS = 12 << 10  # mostly the scores of the open questions
+SAMPLE = 16 << 20
+LEAST_FIELDS = 64
 
-# The floats that each class needs: for a value, for a field, and once.
-FLOATS = {"adaptive": (5, 150, 1024), "binned": (1, 80, 8), "mixed": (1, 80, 8)}
-USUAL = (1, 16, 8)
 
+class Budget:
+    """AdaptiveNB's sample and its pairs may take an eighth each. Fields come next, and tokens and
+    categories get the bytes that are left, which are at least an eighth.
 
-def affordable_values(settings: Settings, fields: int, width: int) -> int:
-    """With room for `width` classes. Values get what the rest leaves, and at least a quarter."""
-    budget = settings.model_mb * 2**20
-    value, field, once = (8 * width * floats for floats in FLOATS.get(settings.model, USUAL))
-    rest = fields * (FIELD_BYTES + field) + once + SAMPLE_BYTES * (settings.model == "adaptive")
-    return max(int(max(budget - rest, budget / 4) / (VALUE_BYTES + value)), 1)
+    `spent` is what those values take, or more: whatever grows adds to it, and `Schema.bound` counts
+    afresh. It depends only on what a snapshot stores, so a restored model prunes at the same event.
+    """
+
+    def __init__(self, settings: Settings, classes: int = 0) -> None:
+        self.spent = 0
+        self.share_out(settings, classes)
+
+    def share_out(self, settings: Settings, classes: int) -> None:
+        self.total: float = settings.model_mb * 2**20 / settings.shards
+        eighth, model = self.total / 8, settings.model
+        self.sample: int = int(min(SAMPLE, eighth))
+        rows = int(eighth / (LANES * PAIR_AND_CLASS * max(classes, 1)))
+        self.pairs: int = min(rows * LANES, MAX_PAIRS)
+        rest = self.sample + classes * (ADAPTIVE_CLASS + self.pairs * PAIR_AND_CLASS)
+        self.rest: int = rest if model == "adaptive" else 0
+        has_bins = settings.kinds is not None and "binned" in settings.kinds.values()
+        each = FIELD_AND_CLASS.get("binned" if has_bins else model, FIELD_AND_CLASS["other"])
+        self.field: int = FIELD * (4 if settings.infers_kinds else 1) + classes * each
+        self.fields: int = max(int((7 * eighth - self.rest) / self.field), LEAST_FIELDS)
+
+    def hold(self, fields: Int) -> cython.void:
+        """There are this many fields."""
+        self.fixed: int = self.rest + fields * self.field
+        self.values: int = cython.cast(Int, max(self.total - self.fixed, self.total / 8))

@@ -11,6 +11,7 @@ from cython import p_double, p_int
 from cython.cimports.onlinenb.core.event import NUMBER, TEXT, Value
 from cython.cimports.onlinenb.core.storage.table import address_of
 
+from onlinenb.core import budget
 from onlinenb.core.likelihoods.likelihood import Likelihood
 from onlinenb.core.merger import Merger
 from onlinenb.core.state import ChannelState, require
@@ -47,7 +48,18 @@ class Channel:
     def frequencies(self) -> Any:
         """The weight of each vocabulary row."""
         self.align()
-        return self.first.frequencies()
+        return self.first.cells.row_sums()
+
+    def memory(self) -> int:
+        """The bytes that its tokens or categories take."""
+        if self.vocabulary is None:
+            return 0
+        return int(self.vocabulary.memory() + sum([one.cells.memory() for one in self.likelihoods]))
+
+    def memories(self) -> Any:
+        """The same for each row."""
+        keys = budget.VALUE + self.vocabulary.lengths()
+        return keys + sum([one.cells.memories() for one in self.likelihoods])
 
     def keep(self, kept: Any, changes: list[Any]) -> None:
         """Drop the other rows. `changes` gets each row's new number, or -1."""
@@ -59,6 +71,8 @@ class Channel:
         self.vocabulary.keep(places)
         for likelihood in self.likelihoods:
             likelihood.keep(places)
+        for part in (self.vocabulary, *[one.table for one in self.likelihoods]):
+            part.trim()
 
     def merge(self, other: Channel, merger: Merger) -> None:
         merger.rows = None if self.vocabulary is None else self.vocabulary.merge(other.vocabulary)
@@ -82,14 +96,15 @@ class Channel:
             likelihood.restore(saved, rows)
 
 
-def prune(channels: list[Channel], load: float, changes: list[Any]) -> int:
-    """Drop the rarest values, oldest first, until their load is at most this. Gives how many."""
+def prune(channels: list[Channel], load: float, memory: float, changes: list[Any]) -> int:
+    """Drop the rarest values, oldest first, to within this load and memory. Gives how many."""
     channels = [channel for channel in channels if channel.size()]
     frequencies = np.concatenate([channel.frequencies() for channel in channels])
     loads = np.concatenate([channel.vocabulary.loads() for channel in channels])
+    memories = np.concatenate([channel.memories() for channel in channels])
     order = np.argsort(frequencies, kind="stable")[::-1]
     kept = np.zeros(len(order), bool)
-    kept[order[np.cumsum(loads[order]) <= load]] = True
+    kept[order[(np.cumsum(loads[order]) <= load) & (np.cumsum(memories[order]) <= memory)]] = True
     ends = np.cumsum([channel.size() for channel in channels])
     for channel, its in zip(channels, np.split(kept, ends[:-1]), strict=True):
         if not its.all():

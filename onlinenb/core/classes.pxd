@@ -1,4 +1,5 @@
 cimport cython
+from onlinenb.core.budget cimport Budget
 from onlinenb.core.clock cimport Clock
 from onlinenb.core.storage.table cimport Table
 
@@ -6,11 +7,12 @@ from onlinenb.core.storage.table cimport Table
 cdef class Classes:
     cdef readonly object settings
     cdef readonly Clock clock
+    cdef readonly Budget budget
     cdef readonly list labels, shown
     cdef dict lookup, spellings
-    cdef set declared
-    cdef Table weights
-    cdef readonly Py_ssize_t count, width, version
+    cdef readonly set declared
+    cdef readonly Table weights
+    cdef readonly Py_ssize_t count, width, version, layout
     cdef readonly object array
     cdef object order_store
     cdef long long* order

@@ -10,8 +10,8 @@ from cython import Py_ssize_t as Int
 from cython import p_longlong
 from cython.cimports.onlinenb.core.storage.table import address_of
 
+from onlinenb.core.budget import Budget
 from onlinenb.core.clock import Clock
-from onlinenb.core.limits import MAX_CLASSES, LimitError
 from onlinenb.core.settings import Settings
 from onlinenb.core.spelling import as_text, fold, storable
 from onlinenb.core.state import ClassesState, require
@@ -45,6 +45,7 @@ class Classes:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.clock = Clock(settings.half_lives)
+        self.budget = Budget(settings)
         self.labels: list[Any] = []
         self.lookup: dict[Any, int] = {}
         self.spellings: dict[str, int] = {}  # by folded text, if labels are compared so
@@ -55,6 +56,7 @@ class Classes:
         self.events = 0.0
         self.extra_variance = 0.0
         self.version = 0
+        self.layout = 0  # changes whenever the classes are renumbered
         self.sort()
 
     def find(self, label: Any) -> Int:
@@ -71,14 +73,6 @@ class Classes:
     def folded(self, label: Any) -> str:
         return fold(as_text(label), self.settings.keep_case)
 
-    def check_room(self, labels: list[Any]) -> None:
-        new = [label for label in labels if self.find(label) < 0]
-        if new and self.count + len(set(new)) > MAX_CLASSES:
-            raise LimitError(
-                f"the label {new[-1]!r:.60} would make more than {MAX_CLASSES:,} classes; "
-                "is the label an id or a measurement?"
-            )
-
     def widen(self, width: Int) -> None:
         self.weights.widen(width)
         self.clock.widen(width)
@@ -93,6 +87,16 @@ class Classes:
         self.lookup[label] = self.count
         self.count += 1
         return self.count - 1
+
+    def regroup(self, places: Any, labels: list[Any]) -> None:
+        """Each class's new number or -1, and the labels of those numbers."""
+        self.weights.regroup(places)
+        self.clock.regroup(places)
+        self.layout += 1
+        self.declared = {int(places[c]) for c in self.declared} - {-1}
+        self.labels, self.lookup, self.spellings, self.count = [], {}, {}, 0
+        for label in labels:
+            self.add(label)
 
     def spelled(self, label: Any) -> Any:
         """A new label as its class will be shown."""
@@ -133,6 +137,9 @@ class Classes:
     def totals(self) -> dict[Any, float]:
         """The weight learned for each class, without fading."""
         return {self.shown[k]: self.weights.data[self.order[k]] for k in range(self.visible)}
+
+    def totals_by_number(self) -> list[float]:
+        return [self.weights.data[c] for c in range(self.count)]
 
     def columns(self) -> Any:
         return self.order_store

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import cython
+import numpy as np
 from cython import Py_ssize_t as Int
 from cython import p_double
 from cython.cimports.libc.math import pow
@@ -38,6 +41,14 @@ class Clock:
             table.widen(width)
             for i in range(table.rows * table.width):
                 table.data[i] = table.data[i] or 1.0
+
+    def regroup(self, places: Any) -> None:
+        """Classes that become one have the same gains already."""
+        firsts = places.copy()
+        firsts[np.setdiff1d(range(len(places)), np.unique(places, return_index=True)[1])] = -1
+        self.gains.regroup(firsts)
+        self.scales.regroup(firsts)
+        self.widen(self.gains.width)
 
     def gain_of(self, h: Int, c: Int) -> float:
         return self.gains.data[h * self.gains.width + c] if h else self.gain

@@ -14,6 +14,7 @@ from onlinenb.core.schema import bag_name
 from onlinenb.core.spelling import as_text
 
 Floats = NDArray[np.float64]
+STEP = 8192  # rows that are looked at together
 Clue = tuple[int, float, str, str]  # class, strength, feature, detail
 
 
@@ -33,7 +34,8 @@ def size_of(engine: Engine) -> dict[str, int]:
         "classes": engine.classes.visible,
         "features": len(engine.schema.fields),
         "values": sum(channel.size() for channel in engine.schema.channels()),
-        "bytes": sum(likelihood.table.view().nbytes for likelihood in engine.likelihoods()),
+        "bytes": engine.classes.budget.fixed
+        + sum(one.memory() for one in engine.schema.channels()),
     }
 
 
@@ -95,23 +97,32 @@ def telling(engine: Engine, count: int) -> dict[str, list[dict[str, Any]]]:
 def _clues(
     channel: Channel, order: Any, weights: Floats, unit: float, count: int
 ) -> Iterator[Clue]:
-    table, name = channel.first.table.view(), shown_name(channel.name, channel.kind)
+    name = shown_name(channel.name, channel.kind)
     if channel.kind in ("gaussian", "number", "binned number"):
-        yield from _of_curves(name, *table[0, :3][:, order])
+        yield from _of_curves(name, *channel.first.table.view()[0, :3][:, order])
         return
-    counts = table[:, 0, order]
-    total = counts.sum(axis=1)
-    for k, weight in enumerate(weights):
-        rest = max(weights.sum() - weight, 0.0)
-        here = counts[:, k] / (weight + unit)
-        elsewhere = (total - counts[:, k] + unit * 0.5) / (rest + unit)
+    places = np.full(channel.first.table.width, -1)
+    places[order] = range(len(order))
+    cells, best = channel.first.cells, np.zeros((3, 0))
+    for start in range(0, cells.rows, STEP):
+        rows, classes, counts = cells.entries(start, start + STEP)
+        counts, ks = counts[:, 0], places[classes]
+        total = np.bincount(rows - start, counts)[rows - start]
+        here = counts / (weights[ks] + unit)
+        rest = np.maximum(weights.sum() - weights[ks], 0.0)
+        elsewhere = (total - counts + unit * 0.5) / (rest + unit)
         gains = here * np.log(np.maximum(here / elsewhere, 1)) - np.maximum(here - elsewhere, 0)
         if channel.kind == "binned":
-            yield k, gains.sum(), name, "its values' spread"
-            continue
-        for row in np.argsort(-gains, kind="stable")[: count if channel.is_bag else 2]:
-            sign = "has" if channel.is_bag else "="
-            yield k, gains[row], name, f"{sign} {as_text(channel.vocabulary.token(row))}"
+            for k, gain in enumerate(np.bincount(ks[ks >= 0], gains[ks >= 0])):
+                yield k, gain, name, "its values' spread"
+            return
+        best = np.hstack([best, np.array([rows, -gains, ks])[:, (gains > 0) & (ks >= 0)]])
+        best = best[:, np.lexsort(best)]
+        ranks = np.arange(best.shape[1]) - np.searchsorted(best[2], best[2])
+        best = best[:, ranks < (count if channel.is_bag else 2)]
+    for row, loss, place in best.T.tolist():
+        token = as_text(channel.vocabulary.token(int(row)))
+        yield int(place), -loss, name, f"{'has' if channel.is_bag else '='} {token}"
 
 
 def _of_curves(name: str, weights: Floats, means: Floats, squares: Floats) -> Iterator[Clue]:

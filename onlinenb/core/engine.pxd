@@ -19,7 +19,7 @@ cdef class Engine(Lock):
     cdef double* proba
     cdef bint smoothed
     cdef readonly bint empty
-    cdef double var_smoothing
+    cdef double var_smoothing, next_field_try, next_class_try
     cpdef Py_ssize_t class_of(self, object label) except -1
     cdef tick(self, Py_ssize_t c)
     cdef rescale(self, Py_ssize_t h, Py_ssize_t first, Py_ssize_t end, double factor)

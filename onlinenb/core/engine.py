@@ -23,7 +23,9 @@ from onlinenb.core.channel import Channel
 from onlinenb.core.classes import Classes
 from onlinenb.core.event import Event
 from onlinenb.core.likelihoods.prior import Prior
-from onlinenb.core.merger import Merger, check_compatible
+from onlinenb.core.limits import MAX_CLASSES, LimitError
+from onlinenb.core.making_way import PAUSE, spare_classes, spare_fields
+from onlinenb.core.merger import Merger
 from onlinenb.core.reading.reader import Reader
 from onlinenb.core.schema import Recipe, Schema
 from onlinenb.core.settings import Settings
@@ -68,6 +70,7 @@ class Engine(Lock):
         self.var_smoothing = settings.var_smoothing
         self.smoothed = False
         self.empty = True
+        self.next_field_try = self.next_class_try = 0.0  # to make way, in events
 
     def likelihoods(self) -> list[Likelihood]:
         return [self.prior, *[one for c in self.schema.channels() for one in c.likelihoods]]
@@ -77,7 +80,6 @@ class Engine(Lock):
         likelihood: Likelihood
         for likelihood in self.likelihoods():
             likelihood.widen(width)
-        self.schema.reckon(width)
         self.results.widen(width)
         self.scores, self.proba = self.results.data, self.results.data + self.results.width
 
@@ -85,14 +87,59 @@ class Engine(Lock):
         classes = self.classes
         c = classes.find(label)
         if c < 0:
-            classes.check_room([label])
+            self.make_room([label])
             count = classes.count + 1
             # Little waste, and few copies.
             width = classes.width if count <= classes.width else count + count // 8
             self.widen(width)
             classes.widen(width)
             c = classes.add(classes.spelled(label))
+            self.schema.share_out()
         return c
+
+    def check_room(self, labels: list[Any]) -> int:
+        """Gives how many of these labels are new."""
+        new = [label for label in labels if self.classes.find(label) < 0]
+        surplus = self.classes.count + len(set(new)) - MAX_CLASSES
+        if surplus > 0 and surplus > len(self.spare_classes(labels)):
+            raise LimitError(
+                f"the label {new[-1]!r:.60} would make more than {MAX_CLASSES:,} classes; "
+                "is the label an id or a measurement?"
+            )
+        return len(set(new))
+
+    def spare_classes(self, wanted: list[Any]) -> list[int]:
+        classes = self.classes
+        if classes.events < self.next_class_try or self.settings.class_prior:
+            return []
+        kept = classes.declared | {classes.find(label) for label in wanted}
+        return spare_classes(classes.totals_by_number(), classes.events, kept)
+
+    def make_room(self, labels: list[Any]) -> None:
+        """For the classes of these labels. That may renumber the classes, but no rows."""
+        if self.classes.count + len(labels) <= MAX_CLASSES:
+            return
+        if self.classes.count + self.check_room(labels) > MAX_CLASSES:
+            gone = self.spare_classes(labels)
+            self.drop_classes(gone)
+            self.next_class_try = self.classes.events + PAUSE * (len(gone) < MAX_CLASSES // 50)
+            self.schema.losses.add("classes", len(gone), f"the limit of {MAX_CLASSES:,}")
+
+    def drop_classes(self, gone: list[int]) -> None:
+        kept = np.ones(self.classes.count, bool)
+        kept[gone] = False
+        labels = [self.classes.labels[c] for c in np.flatnonzero(kept)]
+        self.regroup(np.where(kept, np.cumsum(kept) - 1, -1).astype(np.intc), labels)
+
+    def regroup(self, places: Any, labels: list[Any]) -> None:
+        """Give each class a new number, which is no higher, or -1. `labels` names those numbers."""
+        likelihood: Likelihood
+        for likelihood in self.likelihoods():
+            likelihood.regroup(places)
+        self.classes.regroup(places, labels)
+        self.smoothed = False
+        self.schema.share_out()
+        self.resort()
 
     def declare(self, labels: list[Any]) -> None:
         """List these classes even while they have no events."""
@@ -105,11 +152,22 @@ class Engine(Lock):
 
     def keep_within_bounds(self) -> None:
         """Not while an event that has been read is still to be learned: rows may be renumbered."""
-        if self.schema.load > self.schema.max_values:
+        if self.schema.is_over():
             try:
                 self.schema.bound()
             finally:
                 self.follow_schema()
+        if len(self.schema.fields) > self.schema.max_fields:
+            self.make_way_for_fields(False)
+
+    def make_way_for_fields(self, is_crowded: bool) -> None:
+        schema, events = self.schema, self.classes.events
+        if events >= self.next_field_try or not schema.has_room(0):
+            gone = spare_fields(schema.fields, events, schema.max_fields, is_crowded)
+            self.next_field_try = events + PAUSE * (len(gone) < schema.max_fields // 50)
+            if gone:
+                self.drop_fields(gone)
+                schema.losses.add("fields", len(gone), schema.field_bound())
 
     def drop_fields(self, gone: list[Field]) -> None:
         """Not while an event that has been read is still to be learned: fields are renumbered."""
@@ -121,22 +179,19 @@ class Engine(Lock):
     def move_fields(self, places: list[int]) -> None:
         pass
 
-    def set_bounds(self, bounds: dict[str, Any]) -> None:
-        """New values for some of `BOUNDS`."""
-        self.settings = self.classes.settings = msgspec.structs.replace(self.settings, **bounds)
-        self.schema.reckon(self.classes.width)
+    def change(self, **settings: Any) -> None:
+        """New values for `BOUNDS`, `shards` or `kinds`."""
+        self.settings = self.classes.settings = msgspec.structs.replace(self.settings, **settings)
+        self.schema.kinds = self.settings.kinds or {}
+        self.schema.share_out()
         self.keep_within_bounds()
 
     def ignore(self, names: list[Any]) -> None:
         """Forget these fields and those inside them, and pass over them from now on."""
         if names:
-            kinds = self.schema.kinds | dict.fromkeys(names, "ignore")
-            self.settings = self.classes.settings = msgspec.structs.replace(
-                self.settings, kinds=kinds
-            )
-            self.schema.kinds = kinds
             starts = tuple([f"{name}." for name in names])
             self.drop_fields([f for f in self.schema.fields if f"{f.name}.".startswith(starts)])
+            self.change(kinds=self.schema.kinds | dict.fromkeys(names, "ignore"))
 
     def saw_columns(self, columns: Any) -> None:
         """Keep the first array's width or, until there is one, the first frame's names."""
@@ -200,6 +255,8 @@ class Engine(Lock):
         finally:
             if self.schema.changes:
                 self.follow_schema()
+        if event.is_crowded or len(self.schema.fields) > self.schema.max_fields:
+            self.make_way_for_fields(event.is_crowded)  # so that it gets in when it comes again
 
     def follow_schema(self) -> None:
         """Deal with `schema.changes`."""
@@ -315,44 +372,6 @@ class Engine(Lock):
             proba[k] /= total
         return winner
 
-    def merge(self, other: Engine, counts_only: bool = False, what_fits: bool = False) -> None:
-        """With `counts_only`, AdaptiveNB keeps its own weights and short memories.
-
-        With `what_fits`, fields past the limit are left out rather than refused.
-        """
-        classes, theirs = self.classes, other.classes
-        check_compatible(self.settings, other.settings)
-        labels = classes.match(theirs)
-        classes.check_room(labels)
-        if not what_fits:
-            self.schema.check_room([field.name for field in other.schema.fields])
-        if len(set(labels)) < len(labels):
-            raise ValueError("cannot merge: two of the other's classes are one class here")
-        columns = np.zeros(len(labels), np.int64)
-        for place, label in enumerate(labels):
-            columns[place] = self.class_of(label)
-            self.keep_within_bounds()
-        factors = np.zeros((classes.clock.horizons, classes.width))
-        for h in range(1 if counts_only else classes.clock.horizons):
-            for k in range(theirs.count):
-                c: Int = columns[k]
-                factors[h, c] = classes.clock.gain_of(h, c) / theirs.clock.gain_of(h, k)
-        share = 0.0 if counts_only else theirs.events / max(classes.events + theirs.events, 1.0)
-        merger = Merger(columns, factors, share, classes.width)
-        self.prior.merge(other.prior, merger)
-        classes.weights.view()[:] += merger.aligned(theirs.weights.view())
-        classes.declared.update([columns[k].item() for k in theirs.declared])
-        classes.events += theirs.events
-        self.columns = self.columns or other.columns
-        self.smoothed = False
-        self.resort()
-        try:
-            self.schema.merge(other.schema, merger)
-            self.merge_weights(other, merger, counts_only)
-            self.schema.bound()
-        finally:
-            self.follow_schema()
-
     def merge_weights(self, other: Engine, merger: Merger, counts_only: bool) -> None:
         pass
 
@@ -371,12 +390,15 @@ class Engine(Lock):
 
     def state(self) -> EngineState:
         classes, prior, fields = self.classes.state(), self.prior.state(), self.schema.state()
-        return EngineState(self.settings, classes, prior, fields, self.columns)
+        tries = self.next_field_try, self.next_class_try
+        return EngineState(self.settings, classes, prior, fields, self.columns, None, tries)
 
     def restore(self, state: EngineState) -> None:
         """Only `restore_engine` calls this, on an engine that is new."""
         self.classes.restore(state.classes)
         self.widen(self.classes.width)
+        self.schema.share_out()
+        self.next_field_try, self.next_class_try = state.next_tries
         self.prior.restore(state.prior, 1)
         self.schema.restore(state.fields)
         self.saw_columns(restored(state.columns))
@@ -386,6 +408,7 @@ class Engine(Lock):
         self.restore_weights(state)
         self.schema.bound()
         self.follow_schema()
+        self.keep_within_bounds()
 
     def restore_weights(self, state: EngineState) -> None:
         pass

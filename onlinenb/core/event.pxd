@@ -33,7 +33,7 @@ cdef class Event:
     cdef Py_ssize_t room, tokens, token_room
     cdef list new_fields
     cdef Vocabulary new_tokens
-    cdef bint is_known
+    cdef bint is_known, is_crowded
     cdef void clear(self) noexcept
     cdef Entry* add(self, Py_ssize_t field, Py_ssize_t role, double number) except NULL
     cdef reserve(self, Py_ssize_t entries, Py_ssize_t tokens)

@@ -30,6 +30,7 @@ class Event:
     new_fields: Any
     new_tokens: Any
     is_known: bool
+    is_crowded: bool  # whether a field was passed over for want of room
 
     def __dealloc__(self) -> None:
         PyMem_Free(self.entries)
@@ -38,7 +39,7 @@ class Event:
 
     def clear(self) -> cython.void:
         self.size = self.tokens = 0
-        self.is_known = True
+        self.is_known, self.is_crowded = True, False
         self.new_fields = None
         if self.new_tokens is not None and self.new_tokens.size:
             self.new_tokens.clear()

@@ -86,6 +86,13 @@ class Field:
     def channels(self) -> list[Channel]:
         return [c for c in (self.number, self.category, self.text) if c is not None]
 
+    def uses(self) -> float:
+        """About how many events it has been in."""
+        if self.inferred or self.ignored:
+            return self.numbers + self.strings
+        weight = sum([channel.first.weight() for channel in self.channels()])
+        return float(weight / self.classes.clock.gain)
+
     def distinct(self) -> Int:
         return 0 if self.category is None else self.category.vocabulary.size
 
@@ -164,7 +171,13 @@ class Field:
         bag: Bag = Bag(event)
         value = cython.declare(Value)
         w = cython.declare(cython.double[HORIZONS])
-        for row, c, weights in categories.first.cells(merger):
+        rows, classes, stored = categories.first.cells.entries(0, categories.size())
+        if merger is not None:
+            classes = merger.columns[classes]
+            stored *= merger.factors[: stored.shape[1], classes].T
+        for row, c, weights in zip(rows.tolist(), classes.tolist(), stored.tolist(), strict=True):
+            if c < 0:
+                continue
             for h in range(self.classes.clock.horizons):
                 w[h] = weights[h]
             event.clear()

@@ -1,6 +1,7 @@
 """What a model accepts. Each limit is well above real data, and keeps memory or sums finite."""
 
 MAX_CLASSES = 1_000
+MAX_LABELS = 2_048  # that a consumer numbers: its model's classes, its view's, and some spare
 MAX_FEATURES = 100_000
 MAX_INFERRED_FEATURES = 10_000  # each of these holds several likelihoods
 MAX_DEPTH = 32

@@ -14,7 +14,7 @@ from onlinenb.core.settings import Settings
 @dataclass
 class Merger:
     columns: NDArray[np.int64]
-    """For each of the other's classes, its number here."""
+    """For each of the other's classes, its number here, or -1 if it is left out."""
     factors: NDArray[np.float64]
     """Horizons × our classes: what turns the other's stored weights into ours."""
     share: float
@@ -28,7 +28,8 @@ class Merger:
     def aligned(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """A copy of one of the other's tables, with its classes in our columns."""
         result = np.zeros((*values.shape[:-1], self.width))
-        result[..., self.columns] = values[..., : len(self.columns)]
+        kept = np.flatnonzero(self.columns >= 0)
+        result[..., self.columns[kept]] = values[..., kept]
         return result
 
     def counts(self, values: NDArray[np.float64]) -> NDArray[np.float64]:

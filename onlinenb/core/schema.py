@@ -11,12 +11,13 @@ from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.onlinenb.core.event import STRAY, Entry
 from cython.cimports.onlinenb.core.reading.bag import commit_tokens
 
-from onlinenb.core.budget import affordable_values
+from onlinenb.core.budget import Budget
 from onlinenb.core.channel import Channel, prune
 from onlinenb.core.classes import Classes
 from onlinenb.core.event import Event
 from onlinenb.core.field import Field
 from onlinenb.core.limits import MAX_FEATURES, MAX_INFERRED_FEATURES, LimitError
+from onlinenb.core.making_way import Losses
 from onlinenb.core.merger import Merger
 from onlinenb.core.settings import TEXT_KINDS
 from onlinenb.core.spelling import restored, storable
@@ -48,20 +49,23 @@ class Schema:
         self.classes, self.recipe = classes, recipe
         self.kinds: dict[Any, str] = settings.kinds or {}
         self.default_kind = None if settings.infers_kinds else settings.model
-        self.max_fields = MAX_INFERRED_FEATURES if settings.infers_kinds else MAX_FEATURES
+        self.field_limit = MAX_INFERRED_FEATURES if settings.infers_kinds else MAX_FEATURES
         self.fields: list[Field] = []
         self.by_name: dict[Any, Field] = {}
         self.changes: list[tuple[Channel, Any]] = []
-        self.load = self.pruned = 0
+        self.budget, self.losses, self.load = classes.budget, Losses(), 0
         self.version = 0  # changes whenever the same input might be read otherwise
         self.layout = 0  # changes whenever the fields are renumbered
-        self.reckon(classes.width)
+        self.share_out()
 
-    def reckon(self, width: int) -> None:
-        """Work out how many values may be kept. Any surplus goes at the next `bound`."""
+    def share_out(self) -> None:
+        """The classes or the bounds have changed. Surplus values go at the next `bound`."""
         settings = self.classes.settings
-        self.affordable: int = affordable_values(settings, len(self.fields), width)
-        self.max_values: int = min(settings.max_values, self.affordable)
+        self.budget.share_out(settings, self.classes.count)
+        self.budget.hold(len(self.fields))
+        self.budget.spent = self.budget.values + 1  # so that it is counted afresh
+        self.max_values: int = settings.max_values
+        self.max_fields: int = min(self.field_limit, self.budget.fields)
 
     def find(self, name: Any) -> Field | None:
         return self.by_name.get(name)
@@ -78,7 +82,7 @@ class Schema:
         field.index = len(self.fields)
         self.fields.append(field)
         self.by_name[field.name] = field
-        self.reckon(self.classes.width)
+        self.budget.hold(len(self.fields))
 
     def field(self, name: Any) -> Field:
         """The field of this name, a new one if need be."""
@@ -86,32 +90,33 @@ class Schema:
             self.register(self.new_field(name))
         return self.by_name[name]
 
-    def check_room(self, names: Any) -> None:
-        """For these distinct names."""
-        if len(self.fields) + len(names) > self.max_fields:
-            new = [name for name in names if name not in self.by_name]
-            self.check_count(len(new), new[-1] if new else None)
-
     def has_room(self, new: int) -> bool:
         return len(self.fields) + new <= self.max_fields
 
-    def check_count(self, new: int, last: Any) -> None:
-        if not self.has_room(new):
+    def field_bound(self) -> str:
+        """What sets `max_fields`."""
+        is_limit = self.max_fields == self.field_limit
+        return f"the limit of {self.field_limit:,}" if is_limit else "model_mb"
+
+    def check_limit(self, count: int, last: Any) -> None:
+        if count > self.field_limit:
             raise LimitError(
-                f"feature {last!r:.60} would make more than {self.max_fields:,} features; "
+                f"feature {last!r:.60} would make more than {self.field_limit:,} features; "
                 "are values being used as names?"
             )
 
-    def least_used(self) -> list[Field]:
-        """Up to a fifth of the fields, among those that have had one value or hardly any."""
-        field: Field
-        few = 1 + self.classes.events / 1000
-        uses = [
-            (field.numbers + field.strings, field.index)
-            for field in self.fields
-            if field.inferred and field.numbers + field.strings <= few
-        ]
-        return [self.fields[index] for _, index in sorted(uses)[: self.max_fields // 5]]
+    def check_room(self, names: Any, classes: int) -> None:
+        """For these distinct names, all at once, with this many classes."""
+        budget: Budget = Budget(self.classes.settings, classes)
+        if len(self.fields) + len(names) > min(self.field_limit, budget.fields):
+            new = [name for name in names if name not in self.by_name]
+            count = len(self.fields) + len(new)
+            self.check_limit(count, new[-1] if new else None)
+            if count > budget.fields:
+                raise LimitError(
+                    f"{count:,} features with {classes:,} classes do not fit in model_mb="
+                    f"{self.classes.settings.model_mb:g}; raise it"
+                )
 
     def close_up(self, gone: set[Field]) -> list[int]:
         """Remove fields whose channels have been let go. Gives each field's new number, or -1."""
@@ -126,7 +131,7 @@ class Schema:
                     channel.field = field.index
         self.layout += 1
         self.version += 1
-        self.load = self.total_load()
+        self.share_out()
         return [field.index for field in fields]
 
     def field_of(self, event: Event, entry: cython.pointer[Entry]) -> Field:
@@ -153,10 +158,25 @@ class Schema:
             if entry.role != STRAY:
                 channel: Channel = field.opened(entry.role, None)
                 if entry.size:
-                    self.load -= channel.vocabulary.load
+                    self.charge(channel, -1)
                     commit_tokens(event, entry, channel.vocabulary)
-                    self.load += channel.vocabulary.load
+                    self.charge(channel, 1)
         event.is_known, event.new_fields = True, None
+
+    def charge(self, channel: Channel, sign: Int) -> cython.void:
+        """With -1 before its vocabulary grows, and with 1 after."""
+        if channel.vocabulary is not None:
+            self.load += sign * channel.vocabulary.load
+            self.budget.spent += sign * channel.vocabulary.memory()
+
+    def can_take(self, values: Int) -> bool:
+        """Whether so many new numbers could be tokens or categories without any pruning."""
+        if self.is_over():
+            self.recount([c for c in self.channels() if c.vocabulary is not None])
+        size = values * (64 + 9 * self.classes.width)
+        return (
+            self.load + values <= self.max_values and self.budget.spent + size <= self.budget.values
+        )
 
     def settle(self, event: Event) -> None:
         """The event has been learned: let it bear on its fields' kinds, and stay within bounds."""
@@ -166,24 +186,36 @@ class Schema:
             if cython.cast(Field, field).tally(event.entries + i):
                 cython.cast(Field, field).review()
                 reviewed = True
-        if reviewed or self.load > self.max_values:
+        if reviewed or self.is_over():
             self.bound()
 
     def bound(self) -> None:
+        """Keep the values within both bounds. Packing their tables is tried before pruning."""
+        budget, channels = self.budget, [c for c in self.channels() if c.vocabulary is not None]
         self.version += 1
-        self.load = self.total_load()
-        if self.load > self.max_values:
-            kept = max(1, self.max_values - self.max_values // 5)
-            self.pruned += prune(self.channels(), kept, self.changes)
-            self.load = self.total_load()
+        self.recount(channels)
+        if budget.spent > budget.values:
+            for channel in channels:
+                for likelihood in channel.likelihoods:
+                    likelihood.cells.pack()
+            self.recount(channels)
+        if self.is_over():
+            bound = "max_values" if self.load > self.max_values else "model_mb"
+            load = max(1, self.max_values - self.max_values // 5)
+            self.losses.add(
+                "values", prune(channels, load, 0.8 * budget.values, self.changes), bound
+            )
+            self.recount(channels)
 
-    def total_load(self) -> int:
-        field: Field
-        load: Int = 0
-        for field in self.fields:
-            load += 0 if field.category is None else field.category.vocabulary.load
-            load += 0 if field.text is None else field.text.vocabulary.load
-        return load
+    def recount(self, channels: list[Channel]) -> None:
+        for channel in channels:
+            channel.align()
+        self.load = sum([channel.vocabulary.load for channel in channels])
+        self.budget.spent = sum([channel.memory() for channel in channels])
+
+    def is_over(self) -> bool:
+        """Whether `bound` may have work to do."""
+        return self.load > self.max_values or self.budget.spent > self.budget.values
 
     def channels(self) -> list[Channel]:
         return [channel for field in self.fields for channel in field.channels()]
@@ -208,7 +240,7 @@ class Schema:
         return [field.state() for field in self.fields]
 
     def restore(self, state: list[FieldState]) -> None:
-        require(len(state) <= self.max_fields, "there are too many features")
+        require(len(state) <= self.field_limit, "there are too many features")
         for saved in state:
             name = saved.name if type(saved.name) is str else restored(saved.name)
             require(name not in self.by_name, "a feature is listed twice")

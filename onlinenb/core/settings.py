@@ -19,6 +19,7 @@ _RANGES = {
     "half_life": (0.1, math.inf, "None, or 0.1 or more"),
     "max_values": (1, 1e9, "from 1 to 1e9"),
     "model_mb": (1, 1e9, "from 1 to 1e9"),
+    "shards": (1, 1e6, "from 1 to 1e6"),
     "binarize": (-1e100, 1e100, "None, or finite"),
     "min_categories": (0, 1e9, "None, or zero or more"),
 }
@@ -32,6 +33,7 @@ class Settings(msgspec.Struct, frozen=True):
     kinds: dict[Any, str] | None = None
     max_values: int = 1_000_000
     model_mb: float = 512
+    shards: int = 1  # how many models like this one share that memory
     # The command line compares labels and categories as text, and says where the label and id were.
     as_text: bool = False
     keep_case: bool = False

@@ -6,6 +6,7 @@ for each class stores just as many columns as there are classes.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any
 
 import msgspec
@@ -25,17 +26,37 @@ FieldNumber = Annotated[int, Meta(ge=0, lt=MAX_FEATURES)]
 Role = Annotated[int, Meta(ge=0, le=2)]
 
 
+PIECE_BYTES = 1 << 20
+
+
+class Pieces:
+    """Bytes that may be too many to hold twice, cut between rows. They are made as they are asked
+    for, so those of an engine's state are good only until the engine changes."""
+
+    __slots__ = ("make", "size")
+
+    def __init__(self, size: int, make: Callable[[], Iterable[bytes]]) -> None:
+        self.size, self.make = size, make
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self.make())
+
+
 class Stored(msgspec.Struct, array_like=True, gc=False):
     """Stored as a list, so a field added at the end with a default needs no migration."""
 
 
 class GaussianState(Stored, tag=0):
-    moments: bytes
+    moments: Pieces
 
 
 class CountsState(Stored, tag=1):
-    counts: bytes
+    counts: Pieces
     totals: bytes
+    is_packed: bool = False
 
 
 class BinnedState(Stored, tag=2):
@@ -45,7 +66,7 @@ class BinnedState(Stored, tag=2):
 
 
 class FencedState(Stored, tag=3):
-    moments: bytes
+    moments: Pieces
     fence: Annotated[float, Meta(ge=1, le=1e300)]
     first: Annotated[list[tuple[Number, ClassNumber, Tally]], Meta(max_length=12)] | None
     seen: Count
@@ -55,7 +76,8 @@ class FencedState(Stored, tag=3):
 
 
 class ScoresState(Stored, tag=4):
-    scores: bytes
+    scores: Pieces
+    is_packed: bool = False
 
 
 LikelihoodState = GaussianState | CountsState | BinnedState | FencedState | ScoresState
@@ -63,7 +85,7 @@ LikelihoodState = GaussianState | CountsState | BinnedState | FencedState | Scor
 
 class VocabularyState(Stored):
     lengths: bytes
-    keys: bytes
+    keys: Pieces
 
 
 class ChannelState(Stored):
@@ -115,7 +137,7 @@ class PairState(Stored):
     second: Count
     grid: Annotated[int, Meta(ge=0, le=2)]
     fades: bool
-    counts: bytes
+    counts: Pieces
     weights: bytes
 
 
@@ -193,6 +215,7 @@ class EngineState(Stored):
     fields: Annotated[list[FieldState], Meta(max_length=MAX_FEATURES)]
     columns: Count | list[Any] | None
     adaptive: AdaptiveState | None = None
+    next_tries: tuple[Tally, Tally] = (0.0, 0.0)  # to make way for a field, and for a class
 
 
 def require(condition: object, cause: str) -> None:

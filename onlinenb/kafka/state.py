@@ -16,7 +16,7 @@ import zstandard
 
 from onlinenb.core.state import Count, EngineState
 from onlinenb.kafka.client import Cluster, OffsetsLost, Reader, Record, Writer
-from onlinenb.storage.envelope import Content, DamagedError, seal, unsealed
+from onlinenb.storage.envelope import Content, DamagedError, sealed_parts, unsealed
 from onlinenb.stream.durability.checkpoint import StateError
 from onlinenb.stream.state import ConsumerState
 
@@ -34,7 +34,7 @@ SETTINGS = {
 class Chunk(msgspec.Struct, array_like=True):
     generation: int
     count: int
-    data: bytes
+    data: memoryview
 
 
 class StoredModel(msgspec.Struct):
@@ -74,13 +74,20 @@ class StateTopic:
         self, writer: Writer, shard: int, name: str, generation: int, content: Any, had: int
     ) -> int:
         """Replace a blob that `had` so many chunks, or with None delete it. Gives how many now."""
-        blob = b"" if content is None else zstandard.compress(seal(content), 1)
-        count = -(-len(blob) // CHUNK)
-        chunks = [Chunk(generation, count, blob[i * CHUNK : (i + 1) * CHUNK]) for i in range(count)]
-        values = [*map(msgspec.msgpack.encode, chunks), *[None] * (had - count)]
+        values: list[Any] = [] if content is None else compressed(content)
+        count = len(values)
+        for i in range(count):
+            values[i] = msgspec.msgpack.encode(Chunk(generation, count, values[i]))
+        values += [None] * (had - count)
         records = [(f"{shard}/{name}/{i}".encode(), value) for i, value in enumerate(values)]
         writer.send(self.name, self.partition_of(shard, name), records)
         return count
+
+
+def compressed(content: Any) -> list[bytes]:
+    chunker: Any = zstandard.ZstdCompressor(level=1).chunker(chunk_size=CHUNK)
+    chunks = [chunk for part in sealed_parts(content) for chunk in chunker.compress(part)]
+    return [*chunks, *chunker.finish()]
 
 
 class Blobs:
@@ -151,13 +158,18 @@ class Blobs:
             generations = {chunks[i].generation for i in range(count)}
             if len(generations) > 1 or generation not in (None, *generations):
                 raise KeyError
-            blob = zstandard.decompress(b"".join(chunks[i].data for i in range(count)))
+            blob = zstandard.ZstdDecompressor().stream_reader(
+                b"".join(chunks[i].data for i in range(count))
+            )
         except KeyError:
             raise TornError(f"{where} is missing or incomplete") from None
-        except (ValueError, zstandard.ZstdError) as error:
+        except ValueError as error:
             raise DamagedError(f"{where} is damaged: {error}") from None
-        with unsealed(blob, where, kind) as content:
-            yield content
+        try:
+            with unsealed(blob, where, kind) as content:
+                yield content
+        except zstandard.ZstdError as error:
+            raise DamagedError(f"{where} is damaged: {error}") from None
 
 
 def topic_prefix(group: str) -> str:

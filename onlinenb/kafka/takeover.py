@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
+from onlinenb.core.describe import size_of
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import restore_engine
 from onlinenb.kafka.client import Interrupted, Member
@@ -62,7 +65,10 @@ class Takeover:
 
     def adopt(self, shard: Shard) -> None:
         job, position, total = self.job, shard.position, self.topics.shards
-        self.initial.check(shard.consumer.engine.settings, f"the model of the group {job.group!r}")
+        engine = shard.consumer.engine
+        share_budget(engine, total, self.initial.asked)
+        self.initial.adjust(engine)
+        self.initial.check(engine.settings, f"the model of the group {job.group!r}")
         if position.topic != job.topic:
             raise StateError(
                 f"the group {job.group!r} has its state from the topic {position.topic!r}, not "
@@ -110,3 +116,12 @@ class Takeover:
                 )
             offset = committed[0]
         return Shard(number, Consumer(engine), Position(job.topic, offset, 0, founded), {})
+
+
+def share_budget(engine: Engine, shards: int, asked: dict[str, Any]) -> None:
+    """The shards of a group share its budget. Unless told to, one loses nothing to that."""
+    if engine.settings.shards != shards:
+        needed = math.ceil(1.5 * shards * size_of(engine)["bytes"] / 2**20)
+        has_learned = not engine.empty and "model_mb" not in asked
+        megabytes = max(engine.settings.model_mb, needed * has_learned)
+        engine.change(shards=shards, model_mb=megabytes)

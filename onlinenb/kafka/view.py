@@ -5,9 +5,11 @@ from __future__ import annotations
 import contextlib
 import time
 
+import msgspec
+
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import new_engine, restore_engine
-from onlinenb.core.limits import LimitError
+from onlinenb.core.merging import merge
 from onlinenb.kafka.state import Blobs, StoredModel, TornError
 
 FOLLOW_SECONDS = 0.25
@@ -29,7 +31,8 @@ class View:
         self.load()
         self.engine = next(iter(own.values()))
         if total > 1:
-            self.engine = new_engine(self.engine.settings)
+            self.engine = new_engine(msgspec.structs.replace(self.engine.settings, shards=1))
+            self.engine.schema.losses.listens = True  # the shards tell of their own
             self.merge(counts_only=False)
 
     def load(self) -> bool:
@@ -46,8 +49,7 @@ class View:
 
     def merge(self, counts_only: bool) -> None:
         for engine in [*self.own.values(), *self.others.values()]:
-            with contextlib.suppress(LimitError):  # together past a limit: predict with what fits
-                self.engine.merge(engine, counts_only, what_fits=True)
+            merge(self.engine, engine, counts_only, what_fits=True)
 
     def refresh(self) -> None:
         """Takes at most a tenth of the time."""

@@ -14,10 +14,11 @@ from river.base import Base
 
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import new_engine, restore_engine
+from onlinenb.core.merging import merge
 from onlinenb.core.online import Online
 from onlinenb.core.settings import Settings
 from onlinenb.core.spelling import storable
-from onlinenb.storage.files import StrPath, dump_engine, parse_engine, save_engine
+from onlinenb.storage.files import StrPath, dump_engine, load_engine, parse_engine, save_engine
 
 _BY_NAME: dict[str, type[Any]] = {}
 _STARTING = threading.RLock()
@@ -81,10 +82,10 @@ class Stateful(Online, Base):
             if self._engine is None and self._outdated is not None:
                 with self._outdated:
                     state = self._outdated.state()
-                settings = self._settings(**msgspec.structs.asdict(state.settings))
-                if state.fields and (settings.kinds or {}) != (state.settings.kinds or {}):
-                    raise ValueError("kinds cannot change once a model has learned; call fit")
-                self._adopt(restore_engine(state, settings))
+                    settings = self._settings(**msgspec.structs.asdict(state.settings))
+                    if state.fields and (settings.kinds or {}) != (state.settings.kinds or {}):
+                        raise ValueError("kinds cannot change once a model has learned; call fit")
+                    self._adopt(restore_engine(state, settings))
             elif self._engine is None:
                 self._adopt(new_engine(self._settings()))
             engine: Engine = self._engine
@@ -118,7 +119,7 @@ class Stateful(Online, Base):
             theirs = parse_engine(dump_engine(ours), "a copy")
         first, second = sorted([ours, theirs], key=id)  # one order, so no deadlock
         with first, second:
-            ours.merge(theirs)
+            merge(ours, theirs)
         return self
 
     def save(self, path: StrPath) -> None:
@@ -183,4 +184,4 @@ def load(path: StrPath) -> Any:
         raise IsADirectoryError(
             f"{path} is a folder; export a state folder with `onlinenb merge {path} --output MODEL`"
         )
-    return model_of(parse_engine(Path(path).read_bytes(), path))
+    return model_of(load_engine(path))

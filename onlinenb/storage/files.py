@@ -13,7 +13,7 @@ import msgspec
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import restore_engine
 from onlinenb.core.state import EngineState
-from onlinenb.storage.envelope import seal, unsealed
+from onlinenb.storage.envelope import seal, sealed_parts, unsealed
 
 StrPath = str | os.PathLike[str]
 
@@ -24,14 +24,12 @@ class ModelFile(msgspec.Struct):
 
 def dump_engine(engine: Engine) -> bytes:
     with engine:
-        state = engine.state()
-    return seal(ModelFile(state))
+        return seal(ModelFile(engine.state()))
 
 
 def save_engine(engine: Engine, path: StrPath) -> None:
-    data = dump_engine(engine)
-    with replacing(path) as file:
-        file.write(data)
+    with replacing(path) as file, engine:
+        file.writelines(sealed_parts(ModelFile(engine.state())))
 
 
 def export_engine(engine: Engine, path: StrPath) -> None:
@@ -40,7 +38,12 @@ def export_engine(engine: Engine, path: StrPath) -> None:
     save_engine(engine, path)
 
 
-def parse_engine(data: bytes, where: object) -> Engine:
+def load_engine(path: StrPath) -> Engine:
+    with open(path, "rb") as file:
+        return parse_engine(file, path)
+
+
+def parse_engine(data: bytes | BinaryIO, where: object) -> Engine:
     with unsealed(data, where, ModelFile) as content:
         return restore_engine(content.model)
 

@@ -26,6 +26,7 @@ from cython.cimports.onlinenb.stream.learner import Learner
 from cython.cimports.onlinenb.stream.scorecard import Scorecard
 
 from onlinenb.core.limits import LimitError
+from onlinenb.core.spelling import as_text
 from onlinenb.formats.batch import TOO_DEEP, Batch, InputError, Reject
 from onlinenb.stream.labels import LabelIsIdError, needs_case
 from onlinenb.stream.outcome import Options, Outcome
@@ -47,6 +48,7 @@ class Consumer:
     learner: Learner
     answerer: Answerer
     delayed: Any
+    layout: Int  # of the model's classes, when the labels were last collected
     # From the options, since these are read for every record.
     learns: cython.bint
     answers: cython.bint
@@ -66,6 +68,7 @@ class Consumer:
         self.joiner = Joiner(self.engine.settings, self.options)
         self.delayed, self.knows_answers = deque(), True
         self.configure(self.options)
+        self.labels.collect, self.layout = self.collect_labels, self.engine.classes.layout
 
     @property
     def engine(self) -> Engine:
@@ -108,13 +111,11 @@ class Consumer:
             outcome.notices.append(notice)
         for start in range(0, len(records), TURN):
             self.hold()
-            pruned: Int = self.learner.engine.schema.pruned
             try:
                 outcome.done = self.handle_some(records, start, min(start + TURN, len(records)))
             finally:
                 self.learner.engine.make_way()
-            if self.learner.engine.schema.pruned > pruned:
-                self.tell_of_pruning(self.learner.engine.schema.pruned - pruned)
+            self.tell_of_losses()
             if outcome.done < min(start + TURN, len(records)):
                 break
         outcome.classes = self.answerer.predictor.engine.classes.shown
@@ -124,11 +125,24 @@ class Consumer:
         return outcome
 
     @cython.cfunc
-    def tell_of_pruning(self, count: Int) -> None:
-        schema = self.learner.engine.schema
-        bound = "--model-mb" if schema.max_values == schema.affordable else "--max-values"
-        self.outcome.counts["pruned_values"] += count
-        self.notice("pruning", f"the {count:,} rarest tokens and categories go, to keep to {bound}")
+    def tell_of_losses(self) -> None:
+        for kind, count, text in self.learner.engine.schema.losses.take_news():
+            self.outcome.counts[f"pruned_{kind}"] += count
+            self.notice("pruning", text)
+
+    def collect_labels(self) -> None:
+        """Let go of the labels whose classes have made way, or that never had one."""
+        own, view = self.learner.engine.classes, self.answerer.predictor.engine.classes
+        self.layout = own.layout
+        self.joiner.log.unlabel(self.labels.other_than(own.labels))
+        unused = self.labels.other_than(own.labels + view.labels)
+        if not self.learns:  # a test's commoner labels stay, though the model lacks them
+            unused = [
+                k for k in unused if self.labels.counts.data[cython.cast(Int, k)] < 2
+            ] or unused
+        if unused and self.scorecard is not None:
+            self.scorecard.forget(unused)
+        self.labels.release(unused, self.joiner.log.next)
 
     @cython.cfunc
     def handle_some(self, records: list[Any], start: Int, end: Int) -> Int:
@@ -208,7 +222,8 @@ class Consumer:
         if learns_now:
             self.learn(event, features, number, -1, 0.0)
         elif self.delay:
-            self.delayed.append((features, number, self.outcome.batch, self.at))
+            given = self.labels.given[number] if number >= 0 else None
+            self.delayed.append((features, given, self.outcome.batch, self.at))
             if len(self.delayed) > self.delay:
                 self.learn_delayed()
         elif number >= 0:
@@ -216,11 +231,17 @@ class Consumer:
         return number
 
     @cython.cfunc
+    def number_to_learn(self, label: Any) -> Int:
+        number: Int = self.labels.number(label)
+        if self.learns and not self.delay and self.learner.find(number) < 0:
+            self.learner.engine.check_room([self.learner.spelling(number)])
+        return number
+
+    @cython.cfunc
     def number_if_room(self, label: Any, early: Any) -> Int:
         """Or -1, with the label's record set aside. An event is answered all the same."""
         try:
-            number: Int = self.labels.number(label)
-            return number
+            return self.number_to_learn(label)
         except LimitError as error:
             if self.options.strict:
                 raise
@@ -238,7 +259,7 @@ class Consumer:
         joiner.log.slot(serial).scored = label >= 0 and self.scorecard is not None
         early = joiner.early_label()
         if early is not None:
-            label = early.label if early.label >= 0 else self.number_if_room(early.given, early)
+            label = self.number_if_room(early.given, early)
             if label >= 0:
                 self.join(serial, label)
 
@@ -246,7 +267,8 @@ class Consumer:
     def answer_again(self, record: Record) -> None:
         """A redelivery gets the answer that it had, if it had one."""
         event = self.answerer.predictor.read_quietly(record.features, False)
-        number: Int = -1 if record.label is None else self.labels.number(record.label)
+        number: Int = -1 if record.label is None else self.number_if_room(record.label, None)
+        self.labels.mask(self.answerer.answer, self.joiner.serial)
         had_no_answer = self.answerer.answer.size <= 0
         if had_no_answer:
             self.answerer.predict(event, False, False)
@@ -261,10 +283,10 @@ class Consumer:
         if batch.keys is not None and batch.keys[self.at] is None and self.options.dialect.keyed:
             raise InputError("a late label needs its event's key, to reach the same partition")
         if self.joiner.serial >= 0:
-            self.join(self.joiner.serial, self.labels.number(record.label))
-        else:  # its event may never come, so it must not use up a class yet
-            number = self.labels.number(record.label) if self.labels.knows(record.label) else -1
-            self.joiner.keep_waiting(record, number, batch.place(self.at))
+            self.join(self.joiner.serial, self.number_to_learn(record.label))
+        else:
+            self.labels.key_of(as_text(record.label))  # which may refuse it
+            self.joiner.keep_waiting(record, batch.place(self.at))
 
     @cython.cfunc
     def join(self, serial: Int, label: Int) -> None:
@@ -276,13 +298,15 @@ class Consumer:
             self.outcome.counts["repeated_labels"] += 1
             return
         features = self.joiner.recall(serial, self.answerer.answer)
+        self.labels.mask(self.answerer.answer, serial)
         event = self.answerer.predictor.read_quietly(features, True)
         self.outcome.counts["late_labels" if old < 0 else "corrections"] += 1
         if old < 0 or slot.scored:
             self.score(label, old, True)
             slot.scored = self.scorecard is not None
         self.learn(event, features, label, old, classes.events - slot.clock)
-        log.relabel(serial, label, classes.events)
+        if serial >= log.first:
+            log.relabel(serial, label, classes.events)
 
     @cython.cfunc
     def emit(self, id: Any, label: Int, event: Event, is_fresh: cython.bint) -> None:
@@ -309,19 +333,24 @@ class Consumer:
         """`event` is the features as the predictor has read them."""
         if self.answerer.predictor is not self.learner:
             own = self.learner.read_quietly(features, True)
-            self.answerer.predictor.teach(event, label, old, age)
+            try:  # noqa: SIM105 - `suppress` would cost as much as the learning
+                self.answerer.predictor.teach(event, label, old, age)
+            except LimitError:  # the view is full of other shards' classes
+                pass
             event = own
         self.learner.teach(event, label, old, age)
         self.labels.arrive(label, old)
+        if self.learner.engine.classes.layout != self.layout:
+            self.collect_labels()
 
     @cython.cfunc
     def learn_delayed(self) -> None:
         """If it passes a limit by now, the fault is its own, not that of the record at hand."""
         features, label, batch, at = self.delayed.popleft()
-        if label >= 0:
+        if label is not None:
             try:
                 event = self.answerer.predictor.read_quietly(features, True)
-                self.learn(event, features, label, -1, 0.0)
+                self.learn(event, features, self.labels.known_number(label), -1, 0.0)
             except LimitError as error:
                 if self.options.strict:
                     self.outcome.failure = self.outcome.failure or f"{batch.place(at)}: {error}"
@@ -383,6 +412,7 @@ class Consumer:
         consumer: Consumer = Consumer(engine, state.options)
         consumer.labels = Labels(needs_case(engine))
         consumer.labels.restore(state.labels)
+        consumer.labels.collect = consumer.collect_labels
+        consumer.joiner.restore(state, load_segment, consumer.labels.given)
         consumer.learner = consumer.answerer.predictor = Learner(engine, consumer.labels)
-        consumer.joiner.restore(state, load_segment, len(consumer.labels.names))
         return consumer

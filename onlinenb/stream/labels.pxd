@@ -1,5 +1,6 @@
 cimport cython
 from onlinenb.core.storage.table cimport Table
+from onlinenb.stream.scorecard cimport Answer
 
 @cython.final
 cdef class Labels:
@@ -7,7 +8,10 @@ cdef class Labels:
     cdef dict numbers, spellings
     cdef public list notices
     cdef bint keep_case
-    cdef Table counts
-    cdef Py_ssize_t majority, previous, uses
+    cdef Table counts, freed
+    cdef list free
+    cdef public object collect
+    cdef Py_ssize_t majority, previous, uses, novel
     cdef Py_ssize_t number(self, object label) except -1
     cdef arrive(self, Py_ssize_t label, Py_ssize_t instead_of)
+    cdef void mask(self, Answer answer, Py_ssize_t serial) noexcept

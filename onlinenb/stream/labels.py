@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+import cython
 from cython import Py_ssize_t as Int
 from cython.cimports.onlinenb.core.engine import Engine
 
-from onlinenb.core.limits import MAX_CLASSES, LimitError
+from onlinenb.core.limits import MAX_CLASSES, MAX_LABELS, LimitError
 from onlinenb.core.spelling import as_text, fold
 from onlinenb.core.state import require
 from onlinenb.core.storage.table import Table
 from onlinenb.formats.batch import InputError, Notice
+from onlinenb.stream.scorecard import Answer
 from onlinenb.stream.state import LabelsState
 
 MAX_LABEL = 1000  # characters
@@ -23,7 +26,11 @@ class LabelIsIdError(ValueError):
 
 
 class Labels:
-    """Numbers labels in order of arrival, and keeps what the two baselines know."""
+    """Numbers labels in order of arrival, and keeps what the two baselines know.
+
+    When numbers run short it calls `collect`, which may `release` some to be used again. `freed`
+    has the serial of the next event at that time: to earlier ones the number meant another label.
+    """
 
     def __init__(self, keep_case: bool) -> None:
         self.keep_case = keep_case
@@ -32,9 +39,12 @@ class Labels:
         self.numbers: dict[str, int] = {}  # by folded text
         self.spellings: dict[str, int] = {}
         self.notices: list[Notice] = []
-        self.counts = Table(1, 1, MAX_CLASSES)
+        self.counts = Table(1, 1, MAX_LABELS)
+        self.freed = Table(1, 1, MAX_LABELS)
+        self.free: list[int] = []
+        self.collect: Callable[[], None] | None = None
         self.majority = self.previous = -1
-        self.uses = 0
+        self.uses = self.novel = 0  # labels in the stream, and how many of them were new
 
     def number(self, label: Any) -> Int:
         text = label if type(label) is str else as_text(label)
@@ -46,10 +56,6 @@ class Labels:
                 self.spellings.clear()
             self.spellings[text] = found
         return found
-
-    def knows(self, label: Any) -> bool:
-        text = as_text(label)
-        return text in self.spellings or self.key_of(text) in self.numbers
 
     def key_of(self, text: str) -> str:
         key = fold(text, self.keep_case)
@@ -66,26 +72,65 @@ class Labels:
                 joined = f"the label {text!r:.60} is taken as {first!r:.60}{hint}"
                 self.notices.append(Notice("spelling", joined))
             return self.numbers[key]
-        self.check_room(text)
-        self.numbers[key] = len(self.names)
-        self.names.append(fold(text, True) if key.lstrip("-").isdecimal() else text)
+        self.check_novelty(text)
+        if not self.free and len(self.names) >= MAX_CLASSES and self.collect is not None:
+            self.collect()
+        if not self.free:
+            if len(self.names) == MAX_LABELS:
+                raise LimitError(f"the label {text!r:.60} is one of more than {MAX_LABELS:,}")
+            self.free.append(len(self.names))
+            self.names.append("")
+            self.given.append(None)
+        number = self.numbers[key] = self.free.pop()
+        self.names[number] = fold(text, True) if key.lstrip("-").isdecimal() else text
         is_class = type(label) is not float and not (type(label) is int and abs(label) >= 1 << 63)
-        self.given.append(label if is_class and type(label) is not str else self.names[-1])
-        return self.numbers[key]
+        self.given[number] = label if is_class and type(label) is not str else self.names[number]
+        return number
 
-    def check_room(self, text: str) -> None:
-        count = len(self.names)
-        seen = max(self.uses, self.counts.view().sum())
+    def known_number(self, label: Any) -> Int:
+        """For a label that does not come from the stream, and so is no sign of an id."""
+        uses, novel, notices = self.uses, self.novel, len(self.notices)
+        self.novel = 0
+        try:
+            return self.number(label)
+        finally:
+            self.uses, self.novel = uses, novel
+            del self.notices[notices:]
+
+    def check_novelty(self, text: str) -> None:
+        count = self.novel
         like_an_id = (
             f"the label looks like an id or a measurement: {count:,} different values in "
-            f"{seen:,.0f} labels, such as {text!r:.60}. Is --label right?"
+            f"{self.uses:,} labels, such as {text!r:.60}. Is --label right?"
         )
-        if count == SUSPICIOUS and seen < 1.2 * count:
+        if count == SUSPICIOUS and self.uses < 1.2 * count:
             self.notices.append(Notice("label", like_an_id))
-        if count == MAX_CLASSES and seen < 2 * count:
+        if count == MAX_CLASSES and self.uses < 2 * count:
+            self.uses -= 1  # or restarts that meet the same record would wear the stop away
             raise LabelIsIdError(f"{like_an_id} The limit is {MAX_CLASSES:,} classes")
-        if count == MAX_CLASSES:
-            raise LimitError(f"the label {text!r:.60} would make more than {count:,} classes")
+        self.novel += 1
+
+    def other_than(self, labels: list[Any]) -> list[int]:
+        """The numbers of all other labels."""
+        keys = {fold(as_text(label), self.keep_case) for label in labels}
+        return sorted([number for key, number in self.numbers.items() if key not in keys])
+
+    def release(self, numbers: list[int], serial: int) -> None:
+        for number in numbers:
+            self.names[number], self.given[number] = "", None
+        self.counts.view()[..., numbers], self.freed.view()[..., numbers] = 0, serial
+        self.numbers = {key: k for key, k in self.numbers.items() if self.given[k] is not None}
+        self.free, self.spellings = sorted(self.free + numbers, reverse=True), {}
+        self.majority = int(self.counts.view().argmax()) if self.majority >= 0 else -1
+        self.previous = -1 if self.previous in numbers else self.previous
+
+    def mask(self, answer: Answer, serial: Int) -> cython.void:
+        """Take out of a remembered event's answer the numbers that have since been released."""
+        freed = self.freed.data
+        for k in range(answer.size):
+            answer.proba[k] = -1.0 if freed[k] > serial else answer.proba[k]
+        if answer.top >= 0 and freed[answer.top] > serial:
+            answer.size = answer.top = answer.choice = -1
 
     def arrive(self, label: Int, instead_of: Int) -> None:
         counts = self.counts.data
@@ -98,17 +143,26 @@ class Labels:
         self.previous = label
 
     def state(self) -> LabelsState:
-        counts = self.counts.view()[0, 0, : len(self.names)].tolist()
-        return LabelsState(list(self.given), counts, self.majority, self.previous, self.uses)
+        counts, freed = [t.view()[0, 0, : len(self.names)] for t in (self.counts, self.freed)]
+        serials = freed.astype(int).tolist() if freed.any() else None
+        baselines = self.majority, self.previous
+        return LabelsState(
+            list(self.given), counts.tolist(), *baselines, self.uses, self.novel, serials
+        )
 
     def restore(self, state: LabelsState) -> None:
-        self.uses = 1 << 40  # these are no sign of an id
-        for label, count in zip(state.given, state.counts, strict=True):
-            self.counts.data[self.number(label)] = count
-        self.majority, self.previous, self.uses = state.majority, state.previous, state.uses
-        self.notices.clear()
-        is_whole = len(self.names) == len(state.given) > max(self.majority, self.previous)
-        require(is_whole, "the labels do not add up")
+        size = len(state.given)
+        self.names, self.given = [""] * size, [None] * size
+        for number, label in enumerate(state.given):
+            self.free = [number]
+            require(label is None or self.known_number(label) == number, "a label is listed twice")
+        self.free = [k for k in reversed(range(size)) if state.given[k] is None]
+        self.counts.view()[0, 0, :size] = state.counts
+        self.freed.view()[0, 0, :size] = state.freed or 0
+        self.majority, self.previous = state.majority, state.previous
+        self.uses = int(max(state.uses, min(sum(state.counts), 1e18)))
+        self.novel = size if state.novel is None else state.novel
+        require(size > max(self.majority, self.previous), "the labels do not add up")
 
 
 def needs_case(engine: Engine) -> bool:

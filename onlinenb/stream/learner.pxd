@@ -12,8 +12,11 @@ cdef class Learner:
     cdef list names, classes
     cdef object number_store
     cdef short* numbers
-    cdef Py_ssize_t version, matched
+    cdef short* by_class
+    cdef Py_ssize_t version, layout, matched
     cdef follow(self)
+    cdef Py_ssize_t find(self, Py_ssize_t label) except -2
+    cdef object spelling(self, Py_ssize_t label)
     cdef Py_ssize_t class_of(self, Py_ssize_t label) except -1
     cdef Event read_quietly(self, object features, bint create)
     cdef teach(self, Event event, Py_ssize_t label, Py_ssize_t old, double age)

@@ -11,7 +11,7 @@ from cython.cimports.onlinenb.core.storage.table import address_of
 
 from onlinenb.core.engine import Engine
 from onlinenb.core.event import Event
-from onlinenb.core.limits import MAX_CLASSES
+from onlinenb.core.limits import MAX_CLASSES, MAX_LABELS
 from onlinenb.core.reading.reader import Reader
 from onlinenb.stream.labels import Labels
 
@@ -25,41 +25,43 @@ class Learner:
 
     def __init__(self, engine: Engine, labels: Labels) -> None:
         self.engine, self.labels = engine, labels
-        self.classes: list[int] = [-1] * MAX_CLASSES  # by label number
-        self.number_store = np.zeros(MAX_CLASSES, np.short)
+        self.classes: list[int] = []  # by label number
+        self.number_store = np.zeros(2 * MAX_CLASSES, np.short)
         self.numbers: Any = cython.cast(cython.p_short, address_of(self.number_store))
+        self.by_class: Any = self.numbers + cython.cast(Int, MAX_CLASSES)
         self.reader = Reader(engine.schema, problems=[])
         self.reader.numbered |= isinstance(engine.columns, int)
         self.matched = 0
-        self.version = -1
+        self.version = self.layout = -1
+        engine.schema.losses.listens = True
         self.follow()
 
     def follow(self) -> None:
         classes, labels = self.engine.classes, self.labels
-        if self.version == classes.version:
+        if self.version == classes.version and self.matched == classes.count:
             return
-        uses, notices = labels.uses, len(labels.notices)
-        labels.uses = 1 << 40  # a model's classes are no sign of an id
-        try:
-            for c in range(self.matched, classes.count):
-                self.classes[labels.number(classes.labels[c])] = c
-            for k in range(classes.visible):
-                self.numbers[k] = labels.number(classes.shown[k])
-        finally:
-            labels.uses = uses
-            del labels.notices[notices:]
+        if self.layout != classes.layout:
+            self.classes, self.matched, self.layout = [-1] * MAX_LABELS, 0, classes.layout
+        for c in range(self.matched, classes.count):
+            self.by_class[c] = labels.known_number(classes.labels[c])
+            self.classes[self.by_class[c]] = c
+        for k in range(classes.visible):
+            self.numbers[k] = self.by_class[classes.order[k]]
         self.names = [labels.names[self.numbers[k]] for k in range(classes.visible)]
         self.matched, self.version = classes.count, classes.version
 
-    def class_of(self, label: Int) -> Int:
+    def find(self, label: Int) -> Int:
+        """The label's class, or -1."""
+        self.follow()
         c: Int = self.classes[label]
-        if c < 0:
-            self.follow()
-            c = self.classes[label]
-        if c < 0:
-            spellings = self.labels.names if self.engine.settings.as_text else self.labels.given
-            c = self.classes[label] = self.engine.class_of(spellings[label])
         return c
+
+    def spelling(self, label: Int) -> Any:
+        return (self.labels.names if self.engine.settings.as_text else self.labels.given)[label]
+
+    def class_of(self, label: Int) -> Int:
+        c = self.find(label)
+        return c if c >= 0 else self.engine.class_of(self.spelling(label))
 
     def read_quietly(self, features: Any, create: bool) -> Event:
         """Of an event whose problems have been told already."""
@@ -70,8 +72,6 @@ class Learner:
     def teach(self, event: Event, label: Int, old: Int, age: float) -> None:
         """In place of the `old` label, if it had one, which was learned `age` events ago."""
         c = self.class_of(label)
-        if old >= 0:
-            self.engine.unlearn(event, self.class_of(old), 1.0, age)
+        if old >= 0 and self.find(old) >= 0:  # or its class has made way
+            self.engine.unlearn(event, self.find(old), 1.0, age)
         self.engine.learn(event, c, 1.0)
-        if self.reader.is_crowded:  # so that the field gets in when it comes again
-            self.engine.drop_fields(self.engine.schema.least_used())

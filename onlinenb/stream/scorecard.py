@@ -6,9 +6,9 @@ from typing import Any
 
 from cython import Py_ssize_t as Int
 
-from onlinenb.core.limits import MAX_CLASSES
+from onlinenb.core.limits import MAX_LABELS
 from onlinenb.core.storage.table import Table
-from onlinenb.stream.metrics import Metric, Scored, Summarised
+from onlinenb.stream.metrics import ByClass, Metric, Scored, Summarised
 
 CHUNK = 8192
 
@@ -27,7 +27,7 @@ class Answer:
     previous: int
 
     def __init__(self) -> None:
-        self.store = Table(1, 1, MAX_CLASSES)
+        self.store = Table(1, 1, MAX_LABELS)
         self.proba: Any = self.store.data
 
 
@@ -56,6 +56,13 @@ class Scorecard:
             self.size = 0
             for metric in self.metrics:
                 metric.update(scored)
+
+    def forget(self, numbers: list[int]) -> None:
+        """These numbers are about to stand for other labels."""
+        self.flush()
+        for metric in self.metrics:
+            if isinstance(metric, ByClass):
+                metric.forget(numbers)
 
     def summary(self, names: list[str]) -> dict[str, Any]:
         self.flush()

@@ -7,21 +7,23 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from onlinenb.core.limits import MAX_CLASSES
+from onlinenb.core.limits import MAX_LABELS
 from onlinenb.core.state import Count, Real, Stored
 from onlinenb.formats.decoder import Dialect
 from onlinenb.stream.outcome import Options
 
-LabelOrNone = Annotated[int, Meta(ge=-1, lt=MAX_CLASSES)]
+LabelOrNone = Annotated[int, Meta(ge=-1, lt=MAX_LABELS)]
 Serial = Annotated[int, Meta(ge=0, le=1 << 54)]
 
 
 class LabelsState(Stored):
-    given: Annotated[list[Any], Meta(max_length=MAX_CLASSES)]
+    given: Annotated[list[Any], Meta(max_length=MAX_LABELS)]
     counts: list[Real]
     majority: LabelOrNone
     previous: LabelOrNone
     uses: Count
+    novel: Count | None = None
+    freed: list[Serial] | None = None
 
 
 class EventLogState(Stored):
@@ -35,11 +37,11 @@ class EventLogState(Stored):
 class Early(Stored):
     """A label that came before its event."""
 
-    label: LabelOrNone
+    label: LabelOrNone  # its number in format 1, and -1 since
     serial: Serial  # of the next event, when it came
     place: str
     record: bytes
-    given: str | bool | int | float | None = None  # the label, while it has no number
+    given: str | bool | int | float | None = None
 
 
 class ConsumerState(msgspec.Struct):

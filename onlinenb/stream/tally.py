@@ -28,6 +28,8 @@ COUNTS = {
     "reused_ids": "reused ids",
     "unusable_values": "unusable values",
     "pruned_values": "pruned values",
+    "pruned_fields": "pruned fields",
+    "pruned_classes": "pruned classes",
     "rejects": "rejects",
 }
 

@@ -9,7 +9,7 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-SECTIONS = ["events", "arrays", "operations", "commands", "durability", "memory", "kafka"]
+SECTIONS = ["events", "arrays", "operations", "commands", "durability", "memory", "limits", "kafka"]
 SECTIONS += ["forest", "accuracy", "orders"]
 
 parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)

@@ -4,6 +4,8 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
+LETTERS = str.maketrans("0123456789", "abcdefghij")
+
 
 def numbers(rows, features, classes, seed=0):
     rng = np.random.default_rng(seed)
@@ -24,9 +26,13 @@ def token_ids(rows, vocabulary, classes, length=20, seed=0):
     return ((vocabulary ** rng.random((rows, length))).astype(int) + y[:, None]) % vocabulary, y
 
 
+def as_words(ids):
+    return " ".join(map(str, ids)).translate(LETTERS)
+
+
 def texts(rows, vocabulary, classes):
     ids, y = token_ids(rows, vocabulary, classes)
-    return [" ".join(f"w{token:x}" for token in row) for row in ids.tolist()], y.tolist()
+    return [as_words(row) for row in ids.tolist()], y.tolist()
 
 
 def documents(rows, vocabulary, classes):
@@ -72,7 +78,10 @@ def write_texts(path, rows, vocabulary=100_000):
     with path.open("wb") as file:
         some, y = texts(min(rows, 100_000), vocabulary or 5000, 2)
         for i in range(rows):
-            text, k = some[i % len(y)] + ("" if vocabulary else f" a{i:x} b{i:x}"), y[i % len(y)]
+            text, k = (
+                some[i % len(y)] + ("" if vocabulary else f" x{as_words([i])} y{as_words([i])}"),
+                y[i % len(y)],
+            )
             event = {"id": f"event-{i}", "body": text, "label": f"c{k}"}
             line = (
                 f"{k + 1} | {text}".encode() if path.suffix == ".vw" else msgspec.json.encode(event)

@@ -12,10 +12,9 @@ CASES = [(200, []), (1000, []), (100, ["--model-mb", "64", "--remember", "0"])]
 
 def write(path, rows, classes):
     ids, y = data.token_ids(rows, 1_000_000, classes, length=40)
-    letters = str.maketrans("0123456789", "abcdefghij")
     with path.open("w") as file:
         for i, (row, label) in enumerate(zip(ids.tolist(), y.tolist(), strict=True)):
-            body = " ".join(map(str, row)).translate(letters)
+            body = data.as_words(row)
             print(json.dumps({"id": i, "body": body, "label": label}), file=file)
     return path
 

@@ -212,13 +212,13 @@ def test_endless_values_are_bounded_and_the_common_ones_stay(kind):
     assert model.predict_one(["bbb"] if kind in TEXT else {"common": "bbb"}) == "b"
 
 
-def test_endless_labels_and_features_are_refused():
+def test_an_id_as_the_label_and_a_batch_of_endless_features_are_refused():
     model = trained(MixedNB(), [({}, i) for i in range(limits.MAX_CLASSES)])
     with pytest.raises(ValueError, match="1,000 classes"):
         model.learn_one({}, "one more")
-    model = trained(MixedNB(), [({i: 1.0}, "a") for i in range(limits.MAX_INFERRED_FEATURES)])
+    many = [{i: 1.0} for i in range(limits.MAX_INFERRED_FEATURES + 1)]
     with pytest.raises(ValueError, match="10,000 features"):
-        model.learn_one({"one more": 1.0}, "a")
+        MixedNB().fit(many, ["a"] * len(many))
 
 
 def test_digits_one_at_a_time():

@@ -5,6 +5,7 @@ import socket
 import ssl
 import subprocess
 import time
+from collections import Counter
 
 import msgspec
 import numpy as np
@@ -26,6 +27,8 @@ from tests.support import (
     wait_for,
     write_table,
 )
+
+LETTERS = str.maketrans("0123456789", "abcdefghij")
 
 
 def test_one_partition_answers_as_replay_does_and_keeps_the_keys(scene, table):
@@ -242,3 +245,37 @@ def test_format_1_keeps_opening(scene, own_broker):
     ]
     learned = counts(*scene.where)
     assert (sum(learned.values()), learned["late"]) == (40, 1)
+
+
+def test_shards_share_the_budget_and_a_restart_may_change_the_bounds(scene):
+    scene.create(4)
+    events = tickets(2000)
+    for event in events:
+        event["body"] += "".join(f" w{event['id']}x{k}".translate(LETTERS) for k in range(40))
+    scene.send(events)
+    worker = scene.start("--model", "mixed", "--model-mb", 4)
+    scene.answers()
+    scene.stop(worker)
+    assert "to keep to --model-mb" in worker.log()
+    assert 10_000 < scene.model()._engine.schema.load < (4 << 20) / 80
+    scene.stop(scene.ready(scene.start("--max-values", 100, "--ignore", "age")))
+    described = json.loads(cli("inspect", *scene.where, "--json").out)
+    assert described["values"] <= 100 and described["features"]["age"] == "ignored"
+    assert sum(described["classes"].values()) == 2000
+
+
+def test_garbage_labels_in_two_workers_stop_neither_a_takeover_nor_an_export(scene):
+    scene.create(2)
+    first, second = (scene.start("--model", "mixed") for _ in range(2))
+    wait_for(lambda: all(re.search(r"partitions \[\d\] ", w.log()) for w in (first, second)))
+    events = tickets(3000)
+    for event in events[::5] + events[1::5]:
+        event["label"] = f"junk{event['id']}"
+    scene.send(events)
+    scene.answers()
+    scene.stop(second)
+    scene.send_more(100)
+    scene.answers()
+    scene.stop(first)
+    real = Counter(e["label"] for e in scene.events.values() if "junk" not in e["label"])
+    assert real.items() <= counts(*scene.where).items() and not scene.read(scene.dead_letters)

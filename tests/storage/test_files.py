@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 import onlinenb
 from onlinenb.models.base import model_of
 from onlinenb.storage import envelope, files
-from tests.support import MODELS, TEXT, thorough, tickets
+from tests.core.test_budget import pack
+from tests.support import FUZZ, MODELS, TEXT, thorough, tickets
 
 EVENTS = [
     {"body": e["body"], "channel": e["channel"], "age": e["age"], "n": e["id"] % 7}
@@ -35,6 +36,12 @@ def saved(kind):
 
 
 SAVED = {kind: saved(kind) for kind in MODELS}
+PACKED = {
+    kind: files.dump_engine(pack(kind().fit(examples(kind), [*LABELS[5:], *"abcde"]))._engine)
+    for kind in MODELS
+    if kind not in (onlinenb.GaussianNB, onlinenb.BinnedNB)
+}
+FORMS = st.sampled_from([1, 2, "packed"])
 FORMAT_1 = Path(__file__).parent.parent / "stored" / "1"
 
 
@@ -78,7 +85,8 @@ def resealed(content, version):
 
 
 def original(kind, version):
-    data = SAVED[kind] if version == 2 else (FORMAT_1 / f"{kind._name}.model").read_bytes()
+    data = PACKED.get(kind, SAVED[kind]) if version == "packed" else SAVED[kind]
+    data = (FORMAT_1 / f"{kind._name}.model").read_bytes() if version == 1 else data
     return msgspec.msgpack.decode(data[envelope.HEADER.size :])
 
 
@@ -86,7 +94,9 @@ def assert_refused_or_harmless(kind, content, version):
     """The checksum is right, so this reaches the checks behind it."""
     try:
         with np.errstate(all="ignore"):
-            model = model_of(files.parse_engine(resealed(content, version), "the file"))
+            model = model_of(
+                files.parse_engine(resealed(content, 1 if version == 1 else 2), "the file")
+            )
     except envelope.DamagedError as error:
         assert "the file is damaged" in str(error)
         return
@@ -97,8 +107,8 @@ def assert_refused_or_harmless(kind, content, version):
         model.merge(model)
 
 
-@settings(thorough, max_examples=600)
-@given(st.sampled_from([*MODELS, *[onlinenb.AdaptiveNB] * 8]), st.sampled_from([1, 2]), st.data())
+@settings(thorough, max_examples=600 * FUZZ)
+@given(st.sampled_from([*MODELS, *[onlinenb.AdaptiveNB] * 8]), FORMS, st.data())
 def test_a_file_with_a_forged_structure_is_refused_or_harmless(kind, version, data):
     content = original(kind, version)
     node, key = data.draw(st.sampled_from(list(places(content))))
@@ -117,12 +127,13 @@ FORGED_VALUES = [
     ),
     *(struct.pack("<f", x) for x in (-1, 1e29, 3e38, np.nan)),
     *(struct.pack("<i", x) for x in (-2, -1, 1, 3, 1000, 2**31 - 1)),
+    *(struct.pack("<H", x) for x in (0, 2, 9, 2**16 - 1)),
     struct.pack("<q", 2**63 - 1),
 ]
 
 
-@settings(thorough, max_examples=900)
-@given(st.sampled_from([*MODELS, *[onlinenb.AdaptiveNB] * 16]), st.sampled_from([1, 2]), st.data())
+@settings(thorough, max_examples=900 * FUZZ)
+@given(st.sampled_from([*MODELS, *[onlinenb.AdaptiveNB] * 16]), FORMS, st.data())
 def test_a_file_with_forged_values_is_refused_or_harmless(kind, version, data):
     content = original(kind, version)
     tables = [(node, key) for node, key in places(content) if isinstance(node[key], bytes)]

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from onlinenb.storage.files import dump_engine
 from onlinenb.stream.durability.recovery import read_model
 from tests.support import COMMAND, as_lines, ask, cli, counts, parsed, start, tickets
 
@@ -46,7 +47,7 @@ def unanswered(records, output):
 
 
 def model(folder):
-    return read_model(folder, pytest.fail).state()
+    return dump_engine(read_model(folder, pytest.fail))
 
 
 def test_a_kill_at_each_step_loses_and_repeats_nothing(tmp_path):

@@ -10,7 +10,7 @@ import onlinenb
 from onlinenb.storage.files import dump_engine, parse_engine
 from onlinenb.stream import Batch, Consumer, Outcome
 from onlinenb.stream.durability.journal import Journal, frames
-from tests.support import quick, tickets
+from tests.support import FUZZ, quick, tickets
 
 names = st.sampled_from(["id", "label", "a", "a.b", "b", "", "0"])
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | names
@@ -29,7 +29,7 @@ def edited(data, changes):
 
 
 @pytest.mark.parametrize("kind", [onlinenb.AdaptiveNB, onlinenb.GaussianNB, onlinenb.BernoulliNB])
-@settings(quick, max_examples=120)
+@settings(quick, max_examples=120 * FUZZ)
 @given(st.lists(records | st.builds(edited, records, edits), max_size=12))
 def test_any_lines_leave_a_model_that_saves_and_answers(kind, lines):
     consumer = Consumer(kind())

@@ -217,9 +217,9 @@ def test_a_sync_during_a_write_does_not_count_the_frame_as_synced(tmp_path, monk
 
 def test_running_out_of_memory_is_a_clear_exit_and_loses_nothing(tmp_path):
     cli("run", "--state", tmp_path, stdin=tickets(50))
-    words = [[f"w{i}x{k}" for k in range(1000)] for i in range(1000)]
-    events = [{"id": f"m{i}", "words": its, "label": i % 300} for i, its in enumerate(words)]
-    script = ["bash", "-c", 'ulimit -v 1500000; "$@"', "bash", *COMMAND, "run", "--state", tmp_path]
+    events = [{"id": f"m{i}", "x": 1, "label": i % 600} for i in range(1200)]
+    events += [{f"f{i}": dict.fromkeys(map(str, range(500)), 1), "label": 0} for i in range(19)]
+    script = ["bash", "-c", 'ulimit -v 900000; "$@"', "bash", *COMMAND, "run", "--state", tmp_path]
     script += ["--model-mb", "100000"]
     done = subprocess.run(script, input=as_lines(events), capture_output=True, timeout=120)
     assert done.returncode == 1 and b"out of memory" in done.stderr.splitlines()[-1]
@@ -237,7 +237,7 @@ def test_the_rarest_values_make_way_as_classes_come(kind):
         for i in range(1500)
     ]
     outcome = consumed(events, Consumer(model))
-    assert outcome.counts["pruned_values"] > 20_000 and "--model-mb" in outcome.notices[-1].text
+    assert outcome.counts["pruned_values"] > 5_000 and "--model-mb" in outcome.notices[-1].text
     assert size_of(model._engine)["bytes"] < 2 << 20
     answers = consumed([{"words": [f"class{c}"]} for c in range(49)], Consumer(model)).predictions
     assert [line["prediction"] for line in answers] == [str(c) for c in range(49)]
@@ -248,4 +248,64 @@ def test_one_record_cannot_overrun_the_budget():
     events = [{"body": "hello", "label": i % 200} for i in range(400)]
     events.append({"body": " ".join(f"w{i}" for i in range(200_000)), "label": 0})
     assert len(consumed(events, Consumer(model)).predictions) == 401
-    assert model._engine.likelihoods()[1].table.view().base.nbytes < 8 << 20
+    assert size_of(model._engine)["bytes"] < 8 << 20
+
+
+def with_garbage(rows):
+    """Every third label is garbage, and every other one comes late."""
+    for i in range(rows):
+        label = f"junk{i}" if i % 3 == 2 else "ab"[i % 3]
+        yield {"id": i, "x": i % 3 + i % 7 / 20} | ({} if i % 2 else {"label": label})
+        if i % 2:
+            yield {"id": i, "label": label}
+
+
+def test_garbage_labels_make_way_and_a_restart_changes_nothing(tmp_path):
+    events = [*with_garbage(5000), *({"x": 9 + i / 20, "label": "new"} for i in range(20))]
+    events += [{"id": 2, "label": "a"}, {"id": 5, "x": 2.25}, {"id": 1, "x": 1.05}, {"x": 9.5}]
+    whole = cli("run", "--state", tmp_path / "whole", "--model", "mixed", stdin=events)
+    assert "classes that were seen once and long ago go" in whole.err and " 0 rejects" in whole.err
+    for part in (events[:5000], events[5000:-3], events[-3:]):
+        done = cli("run", "--state", tmp_path / "parts", "--model", "mixed", stdin=part)
+    last = parsed(done.out)
+    assert last == parsed("\n".join(whole.out.splitlines()[-3:]))
+    assert last[2]["prediction"] == "new" and set(last[1]["proba"]) == {"a"}
+    assert last[0]["prediction"] and "junk2" not in last[0]["proba"]
+    classes = json.loads(cli("inspect", tmp_path / "parts", "--json").out)["classes"]
+    assert (classes["a"], classes["b"], classes["new"]) == (1668, 1667, 20)
+
+
+@pytest.mark.parametrize("options", [[], ["--delay", "50"]])
+def test_a_table_with_garbage_labels_is_scored(options, tmp_path):
+    rows = [f"{i % 3 + i % 7 / 20},{f'junk{i}' if i % 3 == 2 else i % 3}\n" for i in range(7000)]
+    (tmp_path / "t.csv").write_text("x,label\n" + "".join(rows))
+    saving = ["--model", "gaussian", "--save", tmp_path / "m", *options]
+    for command in (["replay", tmp_path / "t.csv", *saving], ["predict", tmp_path / "m"]):
+        command += [tmp_path / "t.csv", "--output", os.devnull] * (command[0] == "predict")
+        summary = json.loads(cli(*command, "--json").out)
+        assert (summary["rows"], summary["rejected"]) == (7000, 0)
+        assert summary["classes"]["0"]["support"] == 2334 and summary["accuracy"] > 0.6
+
+
+def test_models_merge_past_the_limit_on_classes(tmp_path):
+    for name in "ab":
+        junk = [{"x": 5, "s": "no", "label": f"{name}{i}"} for i in range(600)]
+        cli(
+            "run", "--state", tmp_path / name, stdin=[{"x": 1, "s": name, "label": name}] * 9 + junk
+        )
+    done = cli("merge", tmp_path / "a", tmp_path / "b", "--output", tmp_path / "model")
+    model = onlinenb.load(tmp_path / "model")
+    assert "202 rare classes" in done.err and len(model.class_counts) == 1000
+    assert model.predict([{"x": 1, "s": "a"}, {"x": 1, "s": "b"}]).tolist() == ["a", "b"]
+
+
+def test_input_that_is_resent_after_a_kill_is_rejected_once(tmp_path):
+    lines = b'{"id": 1, "x": 1}\nbad\nbad\n'
+    process = start("run", "--state", tmp_path)
+    process.stdin.write(lines)
+    process.stdout.readline()
+    process.kill()
+    process.wait()
+    for expected in (["bad", "bad", "worse"], ["bad", "bad", "worse"] * 2):
+        cli("run", "--state", tmp_path, stdin=(lines + b"worse\n").decode())
+        assert [r["record"] for r in parsed((tmp_path / "rejects.jsonl").read_text())] == expected

@@ -90,6 +90,16 @@ class AdaptiveEngine(Engine):
         self.mix.recent.widen(width)
         self.weights.sums.widen(width)
 
+    def regroup(self, places: Any, labels: list[Any]) -> None:
+        self.is_observed = self.came_labelled = False
+        for term in self.terms.all():
+            term.regroup(places)
+        self.sample.regroup(places.tolist())
+        self.record.close_all()
+        self.mix.recent.regroup(places)
+        self.mix.last = max(places[self.mix.last], 0)
+        Engine.regroup(self, places, labels)
+
     def resort(self) -> None:
         self.is_observed = False
         Engine.resort(self)
@@ -164,9 +174,9 @@ class AdaptiveEngine(Engine):
         member.error, member.step, member.serial = 0.0, NEVER, self.sample.added
         self.sample.added += 1
         changed: Int = self.train(c, w) if is_foreseeable else -1
+        if classes.weights.data[c] == w:  # a class's second event, since one may be a slip
+            self.pairs.hasten()
         if self.schema.changes or not is_foreseeable:
-            if not is_foreseeable:
-                self.pairs.hasten()
             self.terms.features = event.size
             self.follow_schema()
             self.terms.bind(event)

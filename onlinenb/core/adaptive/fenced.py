@@ -90,6 +90,12 @@ class FencedGaussian(Gaussian):
             self.first.remove((value.number, c, w[0]))
         self.measure()
 
+    def regroup(self, places: Any) -> None:
+        Gaussian.regroup(self, places)
+        if self.first is not None:
+            self.first = [(x, int(places[c]), w) for x, c, w in self.first if places[c] >= 0]
+        self.measure()
+
     def merge(self, other: Any, merger: Any) -> None:
         Gaussian.merge(self, other, merger)
         self.first = None  # it is too late to learn them again
@@ -97,7 +103,7 @@ class FencedGaussian(Gaussian):
         self.measure()
 
     def state(self) -> Any:
-        moments = self.table.dump(self.classes.count)
+        moments = self.table.pieces(self.classes.count)
         first = None if self.first is None else list(self.first)
         return FencedState(
             moments, self.fence, first, self.seen, self.due, self.centre, self.deviation

@@ -6,8 +6,7 @@ The squared gradients fade at each step, so that the weights never stop followin
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Int
-from cython import p_const_float, p_const_int, p_double, p_float
+from cython import p_const_float, p_double, p_float
 from cython.cimports.libc.math import sqrtf
 from cython.cimports.onlinenb.core.sizes import LANES
 
@@ -47,16 +46,3 @@ def descend(
     held: cython.float = squares[0]
     weight[0] += rate * step(cython.address(held), gradient, 1.0)
     squares[0] = held
-
-
-def descend_classes(
-    weights: p_double,
-    width: Int,
-    classes: p_const_int,
-    gradients: p_const_float,
-    size: Int,
-    rate: cython.float,
-) -> cython.void:
-    """Some of `width` weights, which are followed by their squared gradients."""
-    for k in range(size):
-        descend(weights + classes[k], weights + width + classes[k], gradients[k], rate)

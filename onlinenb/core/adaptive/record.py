@@ -175,6 +175,12 @@ class TrackRecord:
         ):
             self.oldest += 1
 
+    def close_all(self) -> None:
+        """Their scores are of classes that are about to be renumbered."""
+        while self.oldest < self.asked:
+            self.close(self.oldest)
+        self.may_repeat = False
+
     def settle(self, mark: ulonglong, c: Int) -> None:
         """An event is being learned. Of several alike, it is taken as the first that was asked."""
         self.may_repeat = False

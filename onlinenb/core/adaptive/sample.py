@@ -19,12 +19,10 @@ from cython.cimports.onlinenb.core.sizes import HORIZONS, SAMPLE_SIZE
 from cython.cimports.onlinenb.core.storage.table import address_of
 from cython.cimports.onlinenb.core.storage.vocabulary import Vocabulary, stable_hash
 
-from onlinenb.core.budget import SAMPLE_BYTES
 from onlinenb.core.event import Event
 from onlinenb.core.schema import Schema
 from onlinenb.core.storage.table import Table
 
-MOST_BYTES = cython.declare(Int, SAMPLE_BYTES)
 ODD = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 
 
@@ -106,7 +104,9 @@ class Sample:
 
     def place(self, mark: ulonglong, member: cython.pointer[Member], memory: Int) -> Int:
         """A slot with an empty event."""
-        while self.size == SAMPLE_SIZE or (self.size and self.memory + memory > MOST_BYTES):
+        while self.size == SAMPLE_SIZE or (
+            self.size and self.memory + memory > self.classes.budget.sample
+        ):
             largest: Int = member.label
             most: Int = len(cython.cast(list, self.by_class[largest]))
             for c in range(self.classes.count):
@@ -233,6 +233,19 @@ class Sample:
             self.memories[slot] = event.memory()
             self.memory += self.memories[slot]
 
+    def regroup(self, places: list[int]) -> None:
+        """The classes are about to get these numbers."""
+        for c, place in enumerate(places):
+            while place < 0 and self.by_class[c]:
+                self.remove(c, 0)
+        before, self.by_class = self.by_class, [[] for _ in self.by_class]
+        for c, slots in enumerate(before):
+            for slot in slots:
+                member = self.members + cython.cast(Int, slot)
+                member.label, rival = places[c], places[member.rival]
+                member.rival = member.label if rival < 0 else rival
+                self.by_class[member.label].append(slot)
+
     def move_fields(self, places: list[int]) -> None:
         """Entries of the fields that are gone are no evidence by now."""
         event: Event
@@ -282,6 +295,9 @@ class Sample:
         for slot in other.slots().tolist():
             member = other.members[cython.cast(Int, slot)]
             member.label, member.rival = columns[member.label], columns[member.rival]
+            if member.label < 0:
+                continue
+            member.rival = member.label if member.rival < 0 else member.rival
             member.step += self.steps - other.steps
             member.serial += self.added - other.added
             for h in range(HORIZONS):

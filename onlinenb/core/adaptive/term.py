@@ -21,6 +21,7 @@ from onlinenb.core.classes import Classes
 from onlinenb.core.state import require
 from onlinenb.core.storage.floats import Floats
 
+DENSE_SHARE = 1 / 256  # of the budget, for a table of tokens. Larger ones are quicker packed.
 DAMPING = cython.declare(cython.double, 1.5)
 RECENT_RATE = cython.declare(cython.double, 0.8)  # of the rate, for the middle horizon
 PER_ROW = cython.declare(Int, 2 * WEIGHT_SETS)  # floats in a lane: each set's weight and squares
@@ -177,6 +178,9 @@ class Term:
             long, recent = self.weights_at(0, which) + lane, self.weights_at(1, which) + lane
             recent[0] = max(recent[0] + (1 - kept) * long[0], 0.0)
             long[0] *= kept
+
+    def regroup(self, places: Any) -> None:
+        """The classes are about to get these numbers. See `Table.regroup`."""
 
     def dump(self, lane: Int, first: Int, rows: Int) -> bytes:
         """One lane's weights in these rows."""

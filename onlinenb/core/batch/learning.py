@@ -41,15 +41,18 @@ def learn(engine: Engine, rows: Rows, targets: Targets, declared: list[Any], ord
 def learn_rows(
     engine: Engine, rows: Rows, targets: Targets, declared: list[Any], order: Any, interrupts: Any
 ) -> None:
-    engine.classes.check_room(targets.labels + declared)
+    labels = targets.labels + declared
+    check_room(engine, rows, labels)
     way = route(engine, rows, len(targets.labels))
     if way == "matrix":
         sums = checked_sums(engine, cython.cast(Matrix, rows), targets)
+        engine.make_room(labels)
         engine.declare(declared)
         learn_sums(engine, cython.cast(Matrix, rows), targets, sums)
-        engine.keep_within_bounds()  # its classes may have lowered them
+        engine.keep_within_bounds()
         return
     rows.check(engine.reader)
+    engine.make_room(labels)
     engine.declare(declared)
     done: Int = 0
     if way == "columns":
@@ -64,6 +67,18 @@ def learn_rows(
             interrupts.hear()
 
 
+@cython.cfunc
+def check_room(engine: Engine, rows: Rows, labels: list[Any]) -> None:
+    """An array's columns cannot make way for each other."""
+    classes: Int = engine.classes.count + engine.check_room(labels)
+    has_columns = isinstance(rows, Matrix) and engine.reader.bag_kind is None
+    if has_columns and (
+        classes > engine.classes.count or not engine.schema.has_room(len(rows.names))
+    ):
+        names = [engine.reader.token_named(name) for name in rows.names]
+        engine.schema.check_room([name for name in names if name is not None], classes)
+
+
 def predict_then_learn(engine: Engine, rows: Rows, targets: Targets) -> Any:
     if rows.size <= SHORT:
         return predict_and_learn_rows(engine, rows, targets, None)
@@ -73,8 +88,9 @@ def predict_then_learn(engine: Engine, rows: Rows, targets: Targets) -> Any:
 
 @cython.cfunc
 def predict_and_learn_rows(engine: Engine, rows: Rows, targets: Targets, interrupts: Any) -> Any:
-    engine.classes.check_room(targets.labels)
+    check_room(engine, rows, targets.labels)
     rows.check(engine.reader)
+    engine.make_room(targets.labels)
     classes = engine.classes
     engine.prior.expect(len({*classes.shown, *map(classes.spelled_as_known, targets.labels)}))
     engine.declare(targets.labels if engine.settings.class_prior else [])
@@ -103,10 +119,7 @@ def learn_blocks(engine: Engine, rows: Matrix, targets: Targets, interrupts: Any
     start: Int = 0
     while start < rows.size:
         n = min(block, rows.size - start)
-        if (
-            schema.default_kind == "categorical"
-            and schema.load + rows.width * n > schema.max_values
-        ):
+        if schema.default_kind == "categorical" and not schema.can_take(rows.width * n):
             break
         engine.classes.events += targets.block(engine, start, n, c, w)
         totals.grow(max(engine.classes.count, 1))
@@ -135,9 +148,9 @@ def learn_columns(engine: Engine, columns: Columns, c: p_longlong, w: p_double) 
         if field is None:
             field = schema.field(engine.reader.token_named(rows.names[j]))
         channel: Channel = field.opened(CATEGORY if field.wants_category else NUMBER, None)
-        before = channel.vocabulary.load if field.wants_category else 0
+        schema.charge(channel, -1)
         channel.first.learn_column(channel.vocabulary, columns.column(j), c, w, columns.size)
-        schema.load += channel.vocabulary.load - before if field.wants_category else 0
+        schema.charge(channel, 1)
     schema.version += 1
     engine.follow_schema()
 

@@ -34,5 +34,9 @@ def route(engine: Engine, rows: Rows, labels: Int) -> str:
             return "rows"
         values = cython.cast(Sparse, rows).starts[rows.size]
     # A matrix costs the width for each label, or about four times the width to score.
-    would_prune = labels and schema.load + width > schema.max_values
-    return "rows" if would_prune or values < width * (labels or 4) else "matrix"
+    if labels:
+        is_costly = not schema.can_take(width)
+    else:
+        is_packed = any([channel.first.cells.is_packed for channel in schema.channels()])
+        is_costly = is_packed or 16 * width * engine.classes.count > schema.budget.total
+    return "rows" if is_costly or values < width * (labels or 4) else "matrix"

@@ -51,7 +51,7 @@ class Rows:
                 event = self.read(reader, i, True)
                 if event.new_fields is not None:
                     new.update([field.name for field in event.new_fields])
-                    reader.schema.check_count(len(new), event.new_fields[-1].name)
+                    reader.schema.check_limit(len(new), event.new_fields[-1].name)
         except (TypeError, ValueError) as error:
             error.add_note(f"in row {i}")
             raise
@@ -100,11 +100,6 @@ class Matrix(Rows):
                 self.has_missing |= x[i] != x[i]
         if huge or (negative and counted):
             self.check_each(reader)
-        if reader.bag_kind is None:
-            schema = reader.schema
-            if len(schema.fields) + self.width > schema.max_fields:
-                new = [name for name in self.names if reader.field(name, False) is None]
-                schema.check_count(len(new), new[-1] if new else None)
 
 
 class Sparse(Matrix):

@@ -17,6 +17,7 @@ from cython.cimports.onlinenb.core.likelihoods.counts import (
     Counts,
     subtract,
 )
+from cython.cimports.onlinenb.core.storage.class_table import Row
 from cython.cimports.onlinenb.core.storage.table import Table
 
 TERMS = cython.declare(Int, 14)
@@ -76,18 +77,18 @@ class Bernoulli(Counts):
         """Take the bag's tokens out of the sums before they change, or put them back after."""
         self.line(DENOMINATORS)[c] = 0.0  # matches no limit, so the class is summed again
         self.updates += value.size
-        if self.updates > 2 * self.table.rows:  # starting afresh is cheaper, and sheds rounding
+        if self.updates > 2 * self.cells.rows:  # starting afresh is cheaper, and sheds rounding
             self.common = None
         if self.common is None:
             return
         for i in range(value.size):
-            if 0 <= value.rows[i] < self.table.rows:
+            if 0 <= value.rows[i] < self.cells.rows:
                 self.tally(value.rows[i], c, sign)
 
     @cython.cfunc
     def tally(self, row: Int, c: Int, sign: float) -> None:
         assert self.common is not None
-        n = self.table.data[row * self.table.stride + c]
+        n = self.cells.at(row, c)
         powers, width = self.powers.data + c, self.powers.width
         if n > powers[0]:
             if sign > 0:
@@ -106,7 +107,7 @@ class Bernoulli(Counts):
         for c in range(count):
             if RARE * (self.totals.data[c] + alpha) < 0.8 * self.powers.data[c]:
                 self.common = None  # so much was unlearned that the series would not converge
-        if self.common is None or self.table.rows <= FEW:
+        if self.common is None or self.cells.rows <= FEW:
             self.start_sums(alpha)
         for c in range(count):
             limit = self.totals.data[c] + alpha
@@ -118,17 +119,19 @@ class Bernoulli(Counts):
 
     @cython.cfunc
     def start_sums(self, alpha: float) -> None:
+        its = cython.declare(Row)
         self.common = [[] for _ in range(self.classes.count)]
         self.updates = 0
         memset(self.powers.data, 0, 8 * (TERMS + 1) * self.powers.width)
         memset(self.line(DENOMINATORS), 0, 8 * self.work.width)
-        if self.table.rows > FEW:
+        if self.cells.rows > FEW:
             for c in range(self.classes.count):
                 self.powers.data[c] = RARE * (self.totals.data[c] + alpha)
-        for row in range(self.table.rows):
-            for c in range(self.classes.count):
-                if self.table.data[row * self.table.stride + c] > 0:
-                    self.tally(row, c, 1.0)
+        for row in range(self.cells.rows):
+            self.cells.row(row, cython.address(its))
+            for k in range(its.size):
+                if its.cells[k] > 0:
+                    self.tally(row, its.classes[k] if its.classes else k, 1.0)
 
     @cython.cfunc
     def sum_absent(self, c: Int, limit: float, alpha: float) -> float:
@@ -149,7 +152,7 @@ class Bernoulli(Counts):
             total -= powers[k * width] * factor / k
         for known in self.common[c]:
             row: Int = known
-            absent = max(self.totals.data[c] - self.table.data[row * self.table.stride + c], 0.0)
+            absent = max(self.totals.data[c] - self.cells.at(row, c), 0.0)
             product *= (absent + alpha) / limit
             if product < 1e-50:
                 total, product = total + log(product), 1.0
@@ -169,7 +172,7 @@ class Bernoulli(Counts):
 
     @cython.cfunc
     def keep(self, places: p_const_int) -> None:
-        self.table.keep(places)
+        self.cells.keep(places)
         self.count_dead()
         self.changed()
 

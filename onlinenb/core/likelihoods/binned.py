@@ -28,7 +28,7 @@ class Binned(Counts):
     """
 
     def __init__(self, classes: Classes, horizons: int = 1) -> None:
-        Counts.__init__(self, classes, horizons)
+        Counts.__init__(self, classes, horizons, INFINITY)
         self.edges = Table(0, 1, 1)  # each row's lower edge, ascending
         self.grid = 0.0  # 0 while values are kept exactly
         self.blurred = self.new_table(2, horizons)  # scratch, and zeros
@@ -87,6 +87,7 @@ class Binned(Counts):
             memmove(start + table.stride, start, 8 * table.stride * (rows - row))
             memset(start, 0, 8 * table.stride)
             table.rows = rows + 1
+        self.cells.rows = rows + 1
 
     def holds(self, value: cython.pointer[Value], c: Int, w: float) -> Any:
         row = Binned.row_of(self, value.number)
@@ -126,7 +127,7 @@ class Binned(Counts):
                 edges[kept] = edge
                 kept += 1
         memset(data + kept * stride, 0, 8 * stride * (self.table.rows - kept))
-        self.table.rows = self.edges.rows = kept
+        self.table.rows = self.edges.rows = self.cells.rows = kept
         return kept
 
     def around(self, x: float) -> Any:
@@ -174,6 +175,10 @@ class Binned(Counts):
         edges.assign(starts[order].reshape(-1, 1, 1))
         self.table.assign(counts[order])
         self.edges = edges
+        self.regrid()
+
+    def regroup(self, places: Any) -> None:
+        Counts.regroup(self, places)
         self.regrid()
 
     def state(self) -> Any:

@@ -30,7 +30,7 @@ class Complement(Counts):
         if self.classes.settings.norm:  # needs every token, so it costs a pass after each learning
             sums = self.norms.view()[1, 0]
             sums[:] = 0
-            for row in range(self.table.rows):
+            for row in range(self.cells.rows):
                 logs = self.logs_of(row)
                 for c in range(count):
                     others[c] += logs[c]

@@ -8,7 +8,6 @@ cdef enum:
 
 cdef double MOST_WEIGHT
 cdef double subtract(double held, double taken) noexcept
-cdef void fade(double* counts, Py_ssize_t rows, Py_ssize_t stride, Py_ssize_t size, double factor) noexcept
 
 cdef class Counts(Likelihood):
     cdef readonly Table totals
@@ -22,7 +21,6 @@ cdef class Counts(Likelihood):
     cdef count_dead(self)
     cdef double* line(self, Py_ssize_t row) noexcept
     cdef void touch(self) noexcept
-    cdef add_rows(self, Value* value)
     cdef void count_in(self, Py_ssize_t row, Py_ssize_t c, double* w) noexcept
     cdef count_out(self, Py_ssize_t row, Py_ssize_t c, double* w, double times)
     cdef double distinct(self) noexcept

@@ -31,4 +31,4 @@ cdef class Gaussian(Likelihood):
     cdef bint refit(self, Py_ssize_t c) noexcept
     cdef learn_run(self, double* x, Py_ssize_t c, double* w, Py_ssize_t n)
     cdef void ready(self) noexcept
-    cdef load_moments(self, bytes stored)
+    cdef load_moments(self, object stored)

@@ -45,6 +45,15 @@ def welford(cell: p_double, width: Int, x: float, w: float) -> cython.void:
 
 
 @cython.cfunc
+def absorb(cell: p_double, width: Int, other: p_double, its_width: Int, factor: float) -> None:
+    """Chan, Golub and LeVeque (1979): learn another class at its mean, then add its spread."""
+    weight = other[WEIGHT * its_width] * factor
+    if weight > 0:
+        welford(cell, width, other[MEAN * its_width], weight)
+        cell[SQUARES * width] += other[SQUARES * its_width] * factor
+
+
+@cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
 def log_density(x: float, mean: float, precision: float, height: float) -> float:
@@ -249,8 +258,23 @@ class Gaussian(Likelihood):
             cell[SQUARES * width] *= its
         self.changed()
 
+    def regroup(self, places: Any) -> None:
+        """Classes that become one are first merged into the first of them."""
+        width = self.table.width
+        firsts: dict[int, int] = {}
+        for k, place in enumerate(places.tolist()):
+            first: Int = firsts.setdefault(place, k)
+            for h in range(self.horizons if place >= 0 and first != k else 0):
+                cells = self.table.data + h * self.table.stride
+                absorb(cells + first, width, cells + cython.cast(Int, k), width, 1.0)
+                self.table.view()[h, :, k] = 0.0
+        Likelihood.regroup(self, places)
+        self.curves.view()[:] = 0
+
+    def weight(self) -> float:
+        return float(self.table.view()[0, WEIGHT].sum())
+
     def merge(self, other: Any, merger: Any) -> None:
-        """Chan, Golub and LeVeque (1979): learn a class at its mean, then add its spread."""
         theirs: Gaussian = other
         width, their_width = self.table.width, theirs.table.width
         columns = merger.columns.tolist()
@@ -258,23 +282,20 @@ class Gaussian(Likelihood):
             factors = merger.factors[h].tolist()
             for k in range(len(columns)):
                 c: Int = columns[k]
-                factor: float = factors[c]
+                factor: float = factors[c] if c >= 0 else 0.0
                 cell = self.table.data + h * self.table.stride + c
                 their = theirs.table.data + h * theirs.table.stride + k
-                weight = their[WEIGHT * their_width] * factor
-                if weight > 0:
-                    welford(cell, width, their[MEAN * their_width], weight)
-                    cell[SQUARES * width] += their[SQUARES * their_width] * factor
+                absorb(cell, width, their, their_width, factor)
         self.changed()
 
     def state(self) -> Any:
-        return GaussianState(self.table.dump(self.classes.count))
+        return GaussianState(self.table.pieces(self.classes.count))
 
     def restore(self, state: Any, rows: int) -> None:
         require(type(state) is GaussianState, "a number has statistics of another kind")
         self.load_moments(state.moments)
 
-    def load_moments(self, stored: bytes) -> None:
+    def load_moments(self, stored: Any) -> None:
         table, width = self.table, self.table.width
         table.load(stored, self.horizons, self.classes.count, -1e101, 1.7e308)
         for i in range(self.horizons * MOMENTS * width):

@@ -1,6 +1,7 @@
 from onlinenb.core.classes cimport Classes
 from onlinenb.core.clock cimport Clock
 from onlinenb.core.event cimport Value
+from onlinenb.core.storage.class_table cimport ClassTable
 from onlinenb.core.storage.table cimport Table
 from onlinenb.core.storage.vocabulary cimport Vocabulary
 
@@ -8,9 +9,11 @@ cdef class Likelihood:
     cdef Classes classes
     cdef Clock clock
     cdef readonly Table table
+    cdef readonly ClassTable cells
     cdef list tables
     cdef readonly Py_ssize_t horizons
     cdef Table new_table(self, Py_ssize_t rows, Py_ssize_t blocks)
+    cdef new_cells(self, Py_ssize_t blocks, double dense_share)
     cdef widen(self, Py_ssize_t width)
     cpdef changed(self)
     cdef learn(self, Value* value, Py_ssize_t c, double* w)

@@ -12,6 +12,7 @@ from cython.cimports.libc.string import memset
 from cython.cimports.onlinenb.core.event import Value
 
 from onlinenb.core.classes import Classes
+from onlinenb.core.storage.class_table import ClassTable
 from onlinenb.core.storage.table import Table
 from onlinenb.core.storage.vocabulary import Vocabulary
 
@@ -19,6 +20,7 @@ from onlinenb.core.storage.vocabulary import Vocabulary
 class Likelihood:
     """One feature's statistics for every class, at each horizon, in `table`.
 
+    Those with a row for each token are in `cells`, and `table` is then its dense form.
     In `learn` and `unlearn`, `w[h]` is the event's weight as stored at horizon `h`. A token's row
     is negative, or past the table's end, if it has not been learned.
     """
@@ -28,6 +30,7 @@ class Likelihood:
         self.horizons = horizons
         self.tables: list[Table] = []
         self.table: Table
+        self.cells: Any = None
 
     def new_table(self, rows: Int, blocks: Int) -> Table:
         """A table that keeps a column for each class."""
@@ -35,9 +38,16 @@ class Likelihood:
         self.tables.append(table)
         return table
 
+    def new_cells(self, blocks: Int, dense_share: float) -> None:
+        self.cells = ClassTable(self.classes, blocks, dense_share)
+        self.table = self.cells.dense
+        self.tables.append(self.table)
+
     def widen(self, width: Int) -> None:
         """Make room for more classes, in all the tables or none."""
         table: Table
+        if self.cells is not None:
+            self.cells.widen()
         narrow = [table for table in self.tables if table.width < width]
         # Room that pruning has freed is given up, or it would grow with the classes.
         stores = [
@@ -100,6 +110,18 @@ class Likelihood:
 
     def keep(self, places: p_const_int) -> None:
         """The vocabulary was pruned. `places` has each row's new number, or -1."""
+
+    def regroup(self, places: Any) -> None:
+        """The classes have these new numbers. See `Table.regroup`."""
+        if self.cells is not None:
+            self.cells.regroup(places)
+        for table in self.tables:
+            table.regroup(places)
+        self.changed()
+
+    def weight(self) -> float:
+        """Of all that it has learned, as stored."""
+        return 0.0
 
     def merge(self, other: Any, merger: Any) -> None:
         """Add another's statistics. See `Merger`."""

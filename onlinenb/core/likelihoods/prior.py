@@ -19,8 +19,8 @@ class Prior(Counts):
     """A category that every event has."""
 
     def __init__(self, classes: Classes) -> None:
-        Counts.__init__(self, classes)
-        self.table.grow(1)
+        Counts.__init__(self, classes, 1, INFINITY)
+        self.cells.grow(1)
         self.uniform = not classes.settings.fit_prior
         self.fixed: list[float] | None = classes.settings.class_prior
         self.unused = classes.settings.model == "complement"  # as in scikit-learn

@@ -78,7 +78,7 @@ class Reader(Rules):
         self.finish()
         if type(x) is str and not self.dry:
             self.last_text, self.last_version = x, self.schema.version
-        elif self.event.tokens == 0 and self.event.is_known:
+        elif self.event.tokens == 0 and self.event.is_known and not self.event.is_crowded:
             self.remember_shape(cython.cast(NumberRow, x).names if type(x) is NumberRow else x)
         return self.event
 
@@ -98,7 +98,6 @@ class Reader(Rules):
     def begin(self, create: bool) -> None:
         self.event.clear()
         self.create, self.last_text, self.shape_names = create, None, None
-        self.is_crowded = False
         self.full_readings += 1
         if self.new_fields or self.counted:
             self.new_fields, self.counted = {}, []

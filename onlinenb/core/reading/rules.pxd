@@ -16,7 +16,7 @@ cdef class Rules:
     cdef dict new_fields
     cdef list counted
     cdef public bint numbered
-    cdef bint create, dry, is_crowded, lenient, as_text, keep_case, binarize
+    cdef bint create, dry, lenient, as_text, keep_case, binarize
     cdef Py_ssize_t most_tokens
     cdef double threshold
     cdef Field field(self, object name, bint create)

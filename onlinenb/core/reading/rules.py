@@ -82,7 +82,6 @@ class Rules:
         self.threshold: float = settings.binarize or 0.0
         self.most_tokens: int = schema.recipe.most_tokens
         self.create = False  # whether fields that the model does not know are read too
-        self.is_crowded = False  # whether a field was passed over for want of room
         self.dry = False  # whether the values are only being checked
 
     def refuse(self, error: type[Exception], name: Any, cause: str, value: Any) -> None:
@@ -101,14 +100,13 @@ class Rules:
             return found
         if name not in self.new_fields:
             limits.check_name(name)
-            is_spare = self.problems is not None and type(name) is not tuple  # not a bag
+            is_spare = not self.dry and type(name) is not tuple  # a bag always gets in
             if is_spare and not self.schema.has_room(len(self.new_fields) + 1):
-                if not self.is_crowded:  # a stream must go on
+                if self.problems is not None and not self.event.is_crowded:
                     full = f"the model has all its {self.schema.max_fields:,} fields"
                     self.problems.append(("limit", f"{full}, so {name!r:.60} is passed over"))
-                self.is_crowded = True
+                self.event.is_crowded = True
                 return None
-            self.schema.check_count(len(self.new_fields) + 1, name)
             field: Field = self.schema.new_field(name)
             field.index = -1 - len(self.new_fields)
             self.new_fields[name] = field
@@ -134,7 +132,7 @@ class Rules:
         vocabulary = None if channel is None else channel.vocabulary
         most: Int = self.most_tokens if field.inferred or field.kind == "text" else 1 << 30
         if self.problems is not None:  # one record of a stream must not overrun the budget
-            most = min(most, max(self.schema.affordable // 4, 1024) - self.event.tokens)
+            most = min(most, max(self.schema.budget.values // 1024, 1024) - self.event.tokens)
         self.bag.open(self.entry(field, role, words), vocabulary, most)
 
     def put_fields(self, x: dict[Any, Any], prefix: Any, depth: Int) -> None:
@@ -142,8 +140,8 @@ class Rules:
         if prefix is not None:
             limits.check_name(prefix)
         schema = self.schema
-        if len(x) > schema.max_fields:
-            raise limits.LimitError(f"the event has more than {schema.max_fields:,} features")
+        if len(x) > schema.field_limit:
+            raise limits.LimitError(f"the event has more than {schema.field_limit:,} features")
         field: Field
         for name, value in x.items():
             if prefix is not None:

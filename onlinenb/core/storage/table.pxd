@@ -13,6 +13,7 @@ cdef class Table:
     cdef adopt(self, object store, Py_ssize_t capacity, Py_ssize_t width)
     cdef grow(self, Py_ssize_t rows)
     cdef widen(self, Py_ssize_t width)
-    cdef void keep(self, const int* places) noexcept
+    cdef keep(self, const int* places)
+    cpdef regroup(self, object places)
     cdef bytes dump(self, Py_ssize_t columns)
-    cdef load(self, bytes stored, Py_ssize_t rows, Py_ssize_t columns, double low, double high)
+    cdef load(self, object stored, Py_ssize_t rows, Py_ssize_t columns, double low, double high)

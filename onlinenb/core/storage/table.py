@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import cython
@@ -11,6 +13,8 @@ from cython import p_char, p_const_int, p_double, p_float, p_void
 from cython.cimports.cpython.buffer import PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.libc.string import memcpy, memmove, memset
 from numpy.typing import NDArray
+
+from onlinenb.core.state import PIECE_BYTES, Pieces
 
 WRONG_SIZE = "a table has the wrong size"
 OUT_OF_RANGE = "a table has a value that is out of range"
@@ -67,7 +71,7 @@ class Table:
     def grow(self, rows: Int) -> None:
         """Have at least this many rows. New ones are zero."""
         if rows > self.capacity:
-            capacity = max(rows, self.capacity + self.capacity // 2 + 8)
+            capacity = max(rows, self.capacity + self.capacity // 4 + 8)
             self.adopt(self.resized(capacity, self.width), capacity, self.width)
         self.rows = max(rows, self.rows)
 
@@ -85,7 +89,7 @@ class Table:
         self.adopt(store, len(store), self.width)
         self.rows = len(values)
 
-    def keep(self, places: p_const_int) -> cython.void:
+    def keep(self, places: p_const_int) -> None:
         """Close up the rows whose place is not negative. In place, so that it cannot fail."""
         kept: Int = 0
         for row in range(self.rows):
@@ -97,25 +101,56 @@ class Table:
         memset(self.data + kept * self.stride, 0, 8 * self.stride * (self.rows - kept))
         self.rows = kept
 
+    def trim(self) -> None:
+        """Give back the room of rows that are gone, if it is much."""
+        if self.capacity > 2 * self.rows + 8:
+            self.adopt(self.resized(self.rows + 1, self.width), self.rows + 1, self.width)
+
+    def regroup(self, places: Any) -> None:
+        """Move each column to its place, which is no higher, or with -1 drop it. Columns with one
+        place are added up. `places` is an array of `intc`."""
+        to, count = cython.cast(cython.p_int, address_of(places)), min(len(places), self.width)
+        for i in range(self.rows * self.blocks):
+            line = self.data + i * self.width
+            for c in range(cython.cast(Int, count)):
+                x, line[c] = line[c], 0.0
+                if to[c] >= 0:
+                    line[to[c]] += x
+
     def dump(self, columns: Int) -> bytes:
         lines = self.rows * self.blocks
         if columns == self.width:
             return cython.cast(p_char, self.data)[: 8 * lines * columns]  # type: ignore[no-any-return]
         return self.store[: self.rows, :, :columns].tobytes()
 
-    def load(self, stored: bytes, rows: Int, columns: Int, low: float, high: float) -> None:
-        """Hold what `dump` gave, if it has this shape and stays within these bounds."""
+    def pieces(self, columns: int) -> Pieces:
+        """What `dump` gives, for a table that may be large."""
+        return Pieces(8 * self.rows * self.blocks * columns, partial(self.cut, columns))
+
+    def cut(self, columns: int) -> Iterator[bytes]:
+        step = PIECE_BYTES // (8 * self.stride) + 1
+        if self.rows <= step:
+            return iter([self.dump(columns)])
+        rows = self.view()[:, :, :columns]
+        return (rows[start : start + step].tobytes() for start in range(0, self.rows, step))
+
+    def load(self, stored: Any, rows: Int, columns: Int, low: float, high: float) -> None:
+        """Hold what `dump` or `pieces` gave, if it has this shape and stays within these bounds."""
         if len(stored) != 8 * rows * self.blocks * columns or not self.rows <= rows:
             raise ValueError(WRONG_SIZE)
         if rows > self.capacity:
             self.adopt(self.resized(rows, self.width), rows, self.width)
         self.rows = rows
-        source = cython.cast(p_char, stored)
+        line = self.data
         strays: Int = 0
-        for i in range(rows * self.blocks):
-            line = self.data + i * self.width
-            memcpy(line, source + 8 * i * columns, 8 * columns)
-            for c in range(columns):
-                strays += not low <= line[c] <= high
+        piece: bytes
+        for piece in (stored,) if type(stored) is bytes else stored:
+            if len(piece) % max(8 * columns, 1):
+                raise ValueError(WRONG_SIZE)
+            for i in range(len(piece) // max(8 * columns, 1)):
+                memcpy(line, cython.cast(p_char, piece) + 8 * i * columns, 8 * columns)
+                for c in range(columns):
+                    strays += not low <= line[c] <= high
+                line += self.width
         if strays:
             raise ValueError(OUT_OF_RANGE)

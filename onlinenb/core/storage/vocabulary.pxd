@@ -25,3 +25,4 @@ cdef class Vocabulary:
     cdef bint index_keys(self) noexcept
     cdef void keep(self, const int* places) noexcept
     cpdef bytes key(self, Py_ssize_t row)
+    cdef Py_ssize_t memory(self) noexcept

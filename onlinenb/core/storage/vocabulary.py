@@ -6,6 +6,7 @@ A dict would need a Python object for every token: twice the time and five times
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import cython
@@ -18,8 +19,9 @@ from cython.cimports.libc.string import memcmp, memcpy, memmove, memset
 from cython.cimports.onlinenb.core.storage.table import address_of
 from numpy.typing import NDArray
 
+from onlinenb.core import budget
 from onlinenb.core.spelling import restored, storable
-from onlinenb.core.state import VocabularyState, require
+from onlinenb.core.state import PIECE_BYTES, Pieces, VocabularyState, require
 
 # Seeded, so that no input can be built to collide. Row numbers do not depend on it.
 SEED = cython.declare(ulonglong, int.from_bytes(os.urandom(8)))
@@ -30,6 +32,7 @@ LOW = cython.declare(ulonglong, 0xFFFFFFFF)
 NUMBER = cython.declare(Int, 0xFF)
 PACKED = b"\xfe"
 DIRECT = cython.declare(Int, 1 << 22)  # whole numbers below this skip the hash table
+VALUE_BYTES = cython.declare(Int, budget.VALUE)
 LOAD_BYTES = cython.declare(Int, 256)  # a long key counts as several against max_values
 
 
@@ -228,6 +231,16 @@ class Vocabulary:
         self.size = kept
         self.index_keys()
 
+    def trim(self) -> None:
+        """Give back the room of keys that are gone, if it is much."""
+        if self.mask > 8 * self.size + 64:
+            self.reserve_rows(self.size + 1)
+        if self.room > 4 * self.ends[self.size] + 64:
+            self.reserve_bytes(self.ends[self.size] + 32)
+
+    def memory(self) -> Int:
+        return VALUE_BYTES * self.size + self.ends[self.size]  # type: ignore[no-any-return]
+
     def key(self, row: Int) -> Any:
         if not 0 <= row < self.size:
             raise IndexError(row)
@@ -256,19 +269,26 @@ class Vocabulary:
 
     def state(self) -> VocabularyState:
         lengths = self.lengths().astype("<u4").tobytes()
-        return VocabularyState(lengths, self.bytes[: self.ends[self.size]])
+        return VocabularyState(lengths, Pieces(self.ends[self.size], self.stored_keys))
+
+    def stored_keys(self) -> Iterator[bytes]:
+        keys = self.byte_store[: self.ends[self.size]]
+        return (keys[at : at + PIECE_BYTES].tobytes() for at in range(0, len(keys), PIECE_BYTES))
 
     def restore(self, state: VocabularyState) -> None:
         lengths: bytes = state.lengths
-        keys: bytes = state.keys
+        piece: bytes
         size: Int = len(lengths) // 4
         length: cython.uint = 0
         self.reserve_rows(size)
-        self.reserve_bytes(len(keys) + 32)
         for row in range(size):
             memcpy(cython.address(length), cython.cast(p_char, lengths) + 4 * row, 4)
             self.ends[row + 1] = self.ends[row] + length
-        require(self.ends[size] == len(keys), "a vocabulary has the wrong size")
-        memcpy(self.bytes, cython.cast(p_char, keys), len(keys))
+        require(self.ends[size] == len(state.keys), "a vocabulary has the wrong size")
+        self.reserve_bytes(len(state.keys) + 32)
+        out = self.bytes
+        for piece in state.keys:
+            memcpy(out, cython.cast(p_char, piece), len(piece))
+            out += len(piece)
         self.size = size
         require(self.index_keys(), "a vocabulary holds the same key twice")

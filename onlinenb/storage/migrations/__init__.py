@@ -10,7 +10,7 @@ from onlinenb.storage.migrations import from_1
 STEPS = [from_1.upgrade]
 
 
-def upgraded(body: memoryview, version: int) -> bytes:
+def upgraded(body: bytes, version: int) -> bytes:
     for step in STEPS[version - 1 :]:
-        body = memoryview(msgspec.msgpack.encode(step(msgspec.msgpack.decode(body))))
-    return bytes(body)
+        body = msgspec.msgpack.encode(step(msgspec.msgpack.decode(body), len(body)))
+    return body

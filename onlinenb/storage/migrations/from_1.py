@@ -10,7 +10,6 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from onlinenb.core import state
@@ -28,18 +27,17 @@ TERMS = {
 TEXTBOOK = {"number": "curves", "gaussian": "curves", "binned": "bins"}
 
 
-def upgrade(content: Any) -> Any:
+def upgrade(content: Any, size: int) -> Any:
     if isinstance(content, dict) and "model" in content:
-        return content | {"model": Upgrade(content["model"]).engine()}
+        return content | {"model": Upgrade(content["model"], size).engine()}
     return content
 
 
 class Upgrade:
-    def __init__(self, old: dict[str, Any]) -> None:
+    def __init__(self, old: dict[str, Any], size: int) -> None:
         self.old, self.settings = old, old["settings"]
         # Format 1 had no budget, so it gets one in which all that it holds is sure to fit.
-        megabytes = len(msgspec.msgpack.encode(old)) / 2**20
-        self.settings["model_mb"] = max(512, math.ceil(10 * megabytes))
+        self.settings["model_mb"] = max(512, math.ceil(10 * size / 2**20))
         self.is_adaptive = self.settings["model"] == "adaptive"
         self.count, self.width = len(old["classes"]["labels"]), 1
         for count in range(1, self.count + 1):
@@ -50,8 +48,8 @@ class Upgrade:
     def table(self, stored: bytes) -> Any:
         return np.frombuffer(stored, "<f8").reshape(-1, self.width)[:, : self.count]
 
-    def trimmed(self, stored: bytes) -> bytes:
-        return bytes(self.table(stored).tobytes())
+    def trimmed(self, stored: bytes) -> Any:
+        return self.table(stored).tobytes()
 
     def engine(self) -> state.EngineState:
         old, classes = self.old, self.old["classes"]

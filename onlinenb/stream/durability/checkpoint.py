@@ -62,7 +62,7 @@ class InitialModel:
         """Give a stored model the bounds that were asked for, and any further fields to ignore."""
         asked, stored = self.asked.get("kinds", {}), engine.settings.kinds or {}
         engine.ignore([name for name in asked if asked[name] == "ignore" != stored.get(name)])
-        engine.set_bounds({name: self.asked[name] for name in BOUNDS if name in self.asked})
+        engine.change(**{name: self.asked[name] for name in BOUNDS if name in self.asked})
 
     def check(self, stored: Settings, where: object) -> None:
         """Options that were left out are taken as stored."""

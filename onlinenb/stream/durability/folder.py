@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
+import os
 import shutil
 import threading
 import time
@@ -23,7 +25,6 @@ from onlinenb.stream.durability.checkpoint import (
 )
 from onlinenb.stream.durability.journal import Journal
 from onlinenb.stream.durability.recovery import Snapshot, numbered_files, recover
-from onlinenb.stream.loop import Sink
 from onlinenb.stream.outcome import Options, Outcome
 from onlinenb.stream.sinks import Rejects
 
@@ -41,7 +42,7 @@ class Folder:
         path.mkdir(parents=True, exist_ok=True)
         for folder in new:
             sync_folder(folder.parent)
-        self.lock = (path / "lock").open("ab")
+        self.lock = (path / "lock").open("a+b", buffering=0)
         try:
             fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -55,8 +56,14 @@ class Folder:
         self.writing: Future[None] | None = None
         self.closing, self.syncing = threading.Event(), threading.Lock()
 
-    def start(self, initial: InitialModel, options: Options, rejects: Sink | None) -> Consumer:
+    def start(self, initial: InitialModel, options: Options, rejects: Rejects | None) -> Consumer:
         self.rejects = rejects or Rejects(self.path / "rejects.jsonl", rotate=True)
+        # Until a clean stop, the lock file says where the rejects of unfinished runs began.
+        if (began := os.pread(self.lock.fileno(), 20, 0)).isdigit():
+            self.rejects.expect_again(int(began))
+        else:
+            self.lock.truncate(0)
+            self.lock.write(b"%d" % self.rejects.size())
         self.consumer = self.recover(initial)
         self.consumer.configure(options)
         # A journal is replayed with its snapshot's options, so each run begins with a snapshot.
@@ -114,33 +121,40 @@ class Folder:
     def checkpoint(self) -> Future[None]:
         began = time.perf_counter()
         self.generation += 1
-        with self.consumer.engine:
-            model = self.consumer.engine.state()
-        content = Snapshot(model, self.consumer.state(), self.generation)
         finished, self.journal = self.journal, Journal(self.path / f"journal-{self.generation}")
+        # The model is written now, so that it need not be copied. The wait for the disk is later.
+        with contextlib.ExitStack() as stack, self.consumer.engine:
+            file = stack.enter_context(
+                replacing(self.path / "snapshot", self.path / "new-snapshot")
+            )
+            content = Snapshot(self.consumer.engine.state(), self.consumer.state(), self.generation)
+            file.writelines(sealed_parts(content))
+            snapshot = stack.pop_all()
         self.schedule.took(began)
-        return self.writer.submit(self.write, content, self.consumer.joiner.log.sealed(), finished)
+        return self.writer.submit(self.write, snapshot, self.consumer.joiner.log.sealed(), finished)
 
-    def write(self, content: Snapshot, segments: dict[int, Any], finished: Journal | None) -> None:
+    def write(
+        self, snapshot: contextlib.ExitStack, segments: dict[int, Any], finished: Journal | None
+    ) -> None:
         """After a kill at any step, the old snapshot or the new one has all that it needs."""
-        if finished:
-            with self.syncing, finished.file:
-                finished.sync()
-        sync_folder(self.path)
-        for number in sorted(segments.keys() - self.saved):
-            self.write_file(f"events-{number}", segments[number].data)
-        self.write_file("snapshot", content)
+        with snapshot:  # which takes the old one's place at the end
+            self.write_what_precedes(segments, finished)
         self.saved = set(segments)
         for number, path in numbered_files(self.path, "journal").items():
-            if number < content.generation:
+            if number < self.generation:
                 path.unlink()
         for number, path in numbered_files(self.path, "events").items():
             if number not in segments:
                 path.unlink()
 
-    def write_file(self, name: str, content: Any) -> None:
-        with replacing(self.path / name, self.path / "unfinished") as file:
-            file.writelines(sealed_parts(content))
+    def write_what_precedes(self, segments: dict[int, Any], finished: Journal | None) -> None:
+        if finished:
+            with self.syncing, finished.file:
+                finished.sync()
+        sync_folder(self.path)
+        for number in sorted(segments.keys() - self.saved):
+            with replacing(self.path / f"events-{number}", self.path / "unfinished") as file:
+                file.writelines(sealed_parts(segments[number].data))
 
     def keep_syncing(self) -> None:
         while not self.closing.wait(SYNC_SECONDS):
@@ -153,6 +167,7 @@ class Folder:
         self.wait()
         if self.schedule.changed:
             self.checkpoint().result()
+        self.lock.truncate(0)
 
     def close(self) -> None:
         self.closing.set()

@@ -18,7 +18,7 @@ from onlinenb.core.engine import Engine
 from onlinenb.core.engines import restore_engine
 from onlinenb.core.state import Count, EngineState
 from onlinenb.storage.envelope import DamagedError, unsealed
-from onlinenb.storage.files import parse_engine
+from onlinenb.storage.files import load_engine
 from onlinenb.stream.consumer import Consumer
 from onlinenb.stream.durability.journal import frames
 from onlinenb.stream.state import ConsumerState
@@ -74,7 +74,7 @@ def _recover(
         with unsealed(read(f"events-{number}"), folder / f"events-{number}", bytes) as segment:
             return segment
 
-    with unsealed(snapshot.read(), snapshot.name, Snapshot) as content:
+    with unsealed(snapshot, snapshot.name, Snapshot) as content:
         engine, last = restore_engine(content.model), content.generation
         while f"journal-{last + 1}" in opened:
             last += 1
@@ -85,7 +85,6 @@ def _recover(
         if prepare:
             prepare(engine)
         consumer = Consumer.restored(engine, content.stream, load_segment)
-    del content  # it is as large as the model
     for name, data in journals.items():
         for frame in frames(data):
             if isinstance(frame, int):
@@ -99,7 +98,7 @@ def read_model(path: str | Path, warn: Callable[[str], None]) -> Engine:
     """From a model file, or a state folder with all that its consumer has logged."""
     path = Path(path)
     if not path.is_dir():
-        return parse_engine(path.read_bytes(), path)
+        return load_engine(path)
     if not (path / "snapshot").exists():
         raise DamagedError(f"{path} is not a state folder: it has no snapshot")
 

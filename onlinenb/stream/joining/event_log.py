@@ -15,6 +15,7 @@ from cython.cimports.onlinenb.core.storage.table import address_of
 from cython.cimports.onlinenb.core.storage.vocabulary import hashed
 from cython.cimports.onlinenb.stream.joining.entries import Header, Slot
 
+from onlinenb.core.limits import MAX_LABELS
 from onlinenb.stream.scorecard import Answer
 from onlinenb.stream.state import EventLogState
 
@@ -106,6 +107,17 @@ class EventLog:
         header.serial, header.label, header.clock = serial, label, clock
         self.slot(serial).label, self.slot(serial).clock = label, clock
         memcpy(self.reserve(HEADER), cython.address(header), HEADER)
+
+    def unlabel(self, labels: list[int]) -> None:
+        """The events that have one of these labels no longer have any."""
+        chosen = np.zeros(MAX_LABELS + 1, np.uint8)
+        chosen[labels] = True
+        is_chosen = cython.cast(p_char, address_of(chosen))
+        serial: Int = self.first
+        while serial < self.next:
+            if self.slot(serial).label >= 0 and is_chosen[self.slot(serial).label]:
+                self.relabel(serial, -1, 0.0)
+            serial = max(serial + 1, self.first)
 
     def reserve(self, size: Int) -> p_char:
         if self.used + size > self.room:

@@ -26,5 +26,5 @@ cdef class Joiner:
     cdef object recall(self, Py_ssize_t serial, Answer answer)
     cdef Py_ssize_t remember(self, Record record, Answer answer, Py_ssize_t label, double clock) except -1
     cdef early_label(self)
-    cdef keep_waiting(self, Record record, Py_ssize_t label, str place)
+    cdef keep_waiting(self, Record record, str place)
     cdef list expire(self, Py_ssize_t limit)

@@ -91,11 +91,11 @@ class Joiner:
         """The label that was waiting for the event just remembered, or None."""
         return self.waiting.take(self.key) if self.any_waiting else None
 
-    def keep_waiting(self, record: Record, label: Int, place: str) -> None:
-        """`label` is its number, or -1 if it has none yet."""
-        given = record.label if label < 0 else None
+    def keep_waiting(self, record: Record, place: str) -> None:
+        """Its event may never come, so the label gets no number yet."""
+        given = record.label
         is_storable = type(given) is not int or abs(given) < 1 << 63
-        early = Early(label, self.log.next, place, record.raw, given if is_storable else str(given))
+        early = Early(-1, self.log.next, place, record.raw, given if is_storable else str(given))
         self.waiting.put(self.key, early)
         self.any_waiting = True
 
@@ -106,11 +106,11 @@ class Joiner:
         return rejects
 
     def restore(
-        self, state: ConsumerState, load_segment: Callable[[int], Any], labels: int
+        self, state: ConsumerState, load_segment: Callable[[int], Any], labels: list[Any]
     ) -> None:
         self.decoders = [decoder_for(dialect, self.settings) for dialect in state.dialects]
         self.configure(state.options)
-        self.log.restore(state.memory, load_segment, labels, len(self.decoders))
+        self.log.restore(state.memory, load_segment, len(labels), len(self.decoders))
         self.waiting.restore(state.waiting, labels)
         self.any_waiting = bool(self.waiting.labels)
 

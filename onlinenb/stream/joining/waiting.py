@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Iterator
+from typing import Any
 
 from onlinenb.formats.batch import Reject
 from onlinenb.stream.state import Early
@@ -42,8 +43,10 @@ class Waiting:
     def state(self) -> list[tuple[str, Early]]:
         return list(self.labels.items())
 
-    def restore(self, state: list[tuple[str, Early]], labels: int) -> None:
+    def restore(self, state: list[tuple[str, Early]], labels: list[Any]) -> None:
         for id, early in state:
-            if early.label >= labels or (early.label < 0 and early.given is None):
+            if early.label >= 0:
+                early.label, early.given = -1, labels[early.label]
+            if early.given is None:
                 raise ValueError("a waiting label belongs to no class")
             self.put(id, early)

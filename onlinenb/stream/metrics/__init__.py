@@ -45,5 +45,11 @@ class Summarised(Protocol):
         """Entries for the summary. `names` has each class's name."""
 
 
+@runtime_checkable
+class ByClass(Protocol):
+    def forget(self, numbers: list[int]) -> None:
+        """These classes have made way, and their numbers will be used again."""
+
+
 def share(part: float, whole: float) -> float:
     return float(part / whole) if whole else 0.0

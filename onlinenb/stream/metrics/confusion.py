@@ -6,17 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from onlinenb.core.limits import MAX_CLASSES
+from onlinenb.core.limits import MAX_LABELS
 from onlinenb.stream.metrics import Ints, Scored, share
 
 
 class Confusion:
     def __init__(self) -> None:
-        self.cells = np.zeros((MAX_CLASSES, MAX_CLASSES + 1), int)  # the last column is no answer
+        self.cells = np.zeros((MAX_LABELS, MAX_LABELS + 1), int)  # the last column is no answer
 
     def update(self, scored: Scored) -> None:
-        places = scored.truth * (MAX_CLASSES + 1) + scored.choice % (MAX_CLASSES + 1)
+        places = scored.truth * (MAX_LABELS + 1) + scored.choice % (MAX_LABELS + 1)
         np.add.at(self.cells.ravel(), places, scored.weight)
+
+    def forget(self, numbers: list[int]) -> None:
+        rows, columns = self.cells[:, numbers].nonzero()
+        np.add.at(self.cells[:, -1], rows, self.cells[rows, np.array(numbers)[columns]])
+        self.cells[rows, np.array(numbers)[columns]] = self.cells[numbers] = 0
 
     def matrix(self, count: int) -> Ints:
         """Truth × prediction, with one more column for no prediction."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from onlinenb.core.limits import MAX_CLASSES
+from onlinenb.core.limits import MAX_LABELS
 from onlinenb.stream.metrics import Scored
 
 UNLIKELY = 100.0  # nats, for a run of one label to be no accident
@@ -17,7 +17,7 @@ class Order:
     """Of the labels that came with their events. A late one cannot have helped its own answer."""
 
     def __init__(self) -> None:
-        self.runs = np.zeros((MAX_CLASSES, LENGTHS))  # rows, by class and length of their run
+        self.runs = np.zeros((MAX_LABELS, LENGTHS))  # rows, by class and length of their run
         self.changes = self.last = -1
         self.most = 0  # of the classes' numbers
         self.length = 0  # of the run that is still going on
@@ -32,6 +32,9 @@ class Order:
         _count_runs(self.runs, classes[:-1], lengths[:-1])
         self.changes, self.most = self.changes + len(starts), max(self.most, truth.max())
         self.last, self.length = classes[-1], lengths[-1]
+
+    def forget(self, numbers: list[int]) -> None:
+        self.runs[numbers] = 0
 
     def all_runs(self) -> Any:
         runs = self.runs[: self.most + 1].copy()

@@ -23,7 +23,9 @@ class Categories(Ratios):
                 continue
             counts: Counts = cython.cast(Counts, self.statistics[lane])
             row, width = event.rows[event.entries[self.entries[lane]].start], counts.table.width
-            for h in range(rows if 0 <= row < counts.table.rows else 0):
-                here = counts.table.data + row * counts.table.stride + h * width
-                self.gather(h, lane, h, here, counts.totals.data + h * width)
+            if not 0 <= row < counts.cells.rows:
+                continue
+            line = counts.cells.line(row)
+            for h in range(rows):
+                self.gather(h, lane, h, line + h * width, counts.totals.data + h * width)
         self.finish(rows)

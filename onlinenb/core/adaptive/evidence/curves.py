@@ -44,6 +44,9 @@ class Curves(Term):
         self.fitted_at.widen(width)
         self.revisions = -1
 
+    def regroup(self, places: Any) -> None:
+        self.revisions = -1
+
     def add(self, channel: Any, statistic: Any, order: Int, share: float) -> int:
         """Real tails are heavier than a bell curve's, above all where nobody chose the curve."""
         self.floors[self.size] = -5.0 if channel.kind == "number" else -10.0

@@ -16,8 +16,9 @@ from cython.cimports.onlinenb.core.adaptive.ratios import Ratios
 from cython.cimports.onlinenb.core.adaptive.term import Query
 from cython.cimports.onlinenb.core.channel import Channel
 from cython.cimports.onlinenb.core.event import STRAY
-from cython.cimports.onlinenb.core.likelihoods.counts import MOST_WEIGHT, fade, subtract
+from cython.cimports.onlinenb.core.likelihoods.counts import MOST_WEIGHT, subtract
 from cython.cimports.onlinenb.core.sizes import GRIDS, LANES, MAX_PAIRS, WEIGHT_SETS
+from cython.cimports.onlinenb.core.storage.class_table import fade
 from cython.cimports.onlinenb.core.storage.table import address_of
 
 from onlinenb.core.adaptive.pair_search import PairSearch
@@ -140,6 +141,10 @@ class Pairs(Ratios):
                     end - first,
                     factor,
                 )
+
+    def regroup(self, places: Any) -> None:
+        for pair in self.pairs:
+            pair.counts.regroup(places)
 
     def enlist(self, channels: list[Channel]) -> None:
         new = [c for c in channels if not c.is_bag and c not in self.axis_of]
@@ -287,7 +292,7 @@ class Pairs(Ratios):
         informative = sum(
             [1.0 if z >= 1.5 or self.events < 100 else 0.09 for z in search.strengths]
         )
-        budget: Int = min(int(1.5 * informative + 3), MAX_PAIRS)
+        budget: Int = min(int(1.5 * informative + 3), self.classes.budget.pairs)
         budget = (budget + LANES - 1) // LANES * LANES  # the rest of a row costs nothing
         surplus = len(self.pairs) + min(len(ranked), budget // 5) - budget
         worth = sorted([(self.usefulness(k), k) for k in range(len(self.pairs))])
@@ -367,7 +372,7 @@ class Pairs(Ratios):
                 pair.second.place,
                 pair.grid,
                 pair.horizon > 0,
-                pair.counts.dump(count),
+                pair.counts.pieces(count),
                 its,
             )
             for pair, its in zip(self.pairs, self.all_weights(), strict=True)

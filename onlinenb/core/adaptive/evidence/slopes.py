@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import cython
+import numpy as np
 from cython import Py_ssize_t as Int
 from cython import p_float
 from cython.cimports.libc.string import memset
@@ -79,6 +80,11 @@ class Slopes(Term):
             memset(self.weights_at(c, which) + LANES, 0, 4 * LANES)
             for lane in range(LANES):
                 self.weights_at(c, which)[lane] *= kept
+
+    def regroup(self, places: Any) -> None:
+        slopes = self.weights.store.reshape(-1, WEIGHT_SETS * 2 * LANES)
+        before, slopes[:] = slopes[: len(places)].copy(), 0
+        np.add.at(slopes, places[places >= 0], before[places >= 0])
 
     def aligned(self, weights: Any, merger: Any) -> Any:
         by_class = merger.aligned(weights.reshape(len(merger.columns), -1).T)

@@ -5,65 +5,80 @@ from __future__ import annotations
 from typing import Any
 
 import cython
+import numpy as np
 from cython import Py_ssize_t as Int
 from cython import p_const_int
-from cython.cimports.libc.math import cbrt
+from cython.cimports.libc.math import cbrt, fabs
 from cython.cimports.libc.string import memset
-from cython.cimports.onlinenb.core.adaptive.optimiser import descend_classes
+from cython.cimports.onlinenb.core.adaptive.optimiser import descend
 from cython.cimports.onlinenb.core.adaptive.term import LIVE, STEADY, Query, Term
 from cython.cimports.onlinenb.core.channel import Channel
 from cython.cimports.onlinenb.core.classes import Classes
 from cython.cimports.onlinenb.core.event import Value
 from cython.cimports.onlinenb.core.likelihoods.likelihood import Likelihood
 from cython.cimports.onlinenb.core.sizes import LANES
+from cython.cimports.onlinenb.core.storage.class_table import ClassTable, Row
 from cython.cimports.onlinenb.core.storage.table import Table
 
+from onlinenb.core.adaptive.term import DENSE_SHARE
 from onlinenb.core.state import ScoresState, require
 
 TEXT_RATE = cython.declare(cython.double, 0.54)
 CATEGORY_RATE = cython.declare(cython.double, 5.0)
+CONFUSED = cython.declare(cython.double, 0.05)  # a rival's share of the error, to get a score
 
 
 @cython.final
 @cython.cclass
 class ScoreTable(Likelihood):
-    """`table` has a row for each token. Its blocks are the scores and their squared gradients."""
+    """`cells` has a row for each token. Its blocks are the scores and their squared gradients."""
 
     def __init__(self, classes: Classes, horizons: int) -> None:
         Likelihood.__init__(self, classes, horizons)
-        self.table = self.new_table(0, 2)
+        self.new_cells(2, DENSE_SHARE)
 
     def align(self, rows: Int) -> None:
-        self.table.grow(rows)
+        self.cells.grow(rows)
 
     @cython.cfunc
     def keep(self, places: p_const_int) -> None:
-        self.table.keep(places)
+        self.cells.keep(places)
 
     def merge(self, other: Any, merger: Any) -> None:
-        scores = self.table.view()
-        share = merger.share if scores.any() else 1.0
+        share = merger.share if self.cells.row_sums().any() else 1.0
         if share:
-            scores *= 1 - share
-            scores[merger.rows[: other.table.rows]] += share * merger.aligned(other.table.view())
+            self.shrink(1 - share)
+            self.cells.merge(other.cells, merger, np.full((2, merger.width), share))
+
+    def shrink(self, factor: float) -> None:
+        for block in range(2):
+            self.cells.scale(block, 0, self.classes.count, factor)
 
     def state(self) -> Any:
-        return ScoresState(self.table.dump(self.classes.count))
+        return ScoresState(self.cells.pieces(), self.cells.is_packed)
 
     def restore(self, state: Any, rows: Int) -> None:
         require(type(state) is ScoresState, "a feature has statistics of another kind")
-        self.table.load(state.scores, rows, self.classes.count, -1e15, 1e15)
-        require(self.table.view()[:, 1].min(initial=0) >= 0, "a squared gradient is negative")
+        row = cython.declare(Row)
+        self.cells.load(state.scores, state.is_packed, rows, -1e15, 1e15)
+        for i in range(rows):
+            self.cells.row(i, cython.address(row))
+            for k in range(row.size):
+                if row.cells[row.step + k] < 0:
+                    raise ValueError("a squared gradient is negative")
 
 
 @cython.final
 @cython.cclass
 class TokenScores(Term):
     """The scores are steady weights themselves. The live set learns only how far to trust them,
-    which spares a second table."""
+    which spares a second table. A token has scores only for the classes that it has met, or been
+    confused with."""
 
     reads = dict.fromkeys(["categorical", "text"], (ScoreTable, 1))
     sums: Table
+    rivals = cython.declare("int[24]")  # places among the query's wrong classes
+    confused: Int
 
     def __init__(self, query: Query, rows: Int) -> None:
         self.sums = Table(1, 1, 1)
@@ -79,14 +94,9 @@ class TokenScores(Term):
 
     @cython.cfunc
     def observe_lane(self, lane: Int, value: cython.pointer[Value]) -> None:
-        table: Table = cython.cast(ScoreTable, self.statistics[lane]).table
         count, sums = self.classes.count, self.sums.data
         memset(sums, 0, 8 * count)
-        for i in range(value.size):
-            if 0 <= value.rows[i] < table.rows:
-                scores = table.data + value.rows[i] * table.stride
-                for c in range(count):
-                    sums[c] += scores[c]
+        cython.cast(ScoreTable, self.statistics[lane]).cells.sum_rows(value.rows, value.size, sums)
         damping = 1.0 / cbrt(value.length) if value.length > 1 else 1.0
         for c in range(count):
             self.evidence.data[c * LANES + lane] = damping * sums[c]
@@ -96,7 +106,16 @@ class TokenScores(Term):
         if which == LIVE:
             Term.train(self, which)
             return
-        query, event = self.query, self.query.event
+        query, event, gradients = self.query, self.query.event, self.sums.data
+        residuals = query.residuals.data
+        memset(gradients, 0, 8 * self.classes.count)
+        self.confused = 0
+        for k in range(query.size):
+            if fabs(residuals[k]) >= CONFUSED * residuals[0] and self.confused < 24:
+                self.rivals[self.confused] = k
+                self.confused += 1
+            else:
+                gradients[query.wrong[k]] = residuals[k]
         for lane in range(self.size):
             if self.entries[lane] < 0:
                 continue
@@ -104,18 +123,30 @@ class TokenScores(Term):
                 event.entries + self.entries[lane],
                 cython.cast(Channel, self.channels[lane]),
             )
-            table: Table = cython.cast(ScoreTable, self.statistics[lane]).table
-            if table.rows < channel.vocabulary.size:
-                table.grow(channel.vocabulary.size)
+            cells: ClassTable = cython.cast(ScoreTable, self.statistics[lane]).cells
+            cells.grow(channel.vocabulary.size)
             rate = CATEGORY_RATE * query.rate * self.relevance[lane]
             if channel.is_bag:
                 rate = TEXT_RATE / cbrt(max(entry.size, 8))
             for i in range(entry.start, entry.start + entry.size):
-                scores = table.data + event.rows[i] * table.stride
-                residuals = query.residuals.data
-                descend_classes(
-                    scores, table.width, query.wrong, residuals, query.size, rate * query.boldness
-                )
+                self.step(cells, event.rows[i], rate * query.boldness)
+
+    @cython.cfunc
+    def step(self, cells: ClassTable, i: Int, rate: float) -> None:
+        """`sums` has the small gradients, which move only the scores that there are."""
+        row = cython.declare(Row)
+        query, gradients = self.query, self.sums.data
+        step: Int = 0
+        for k in range(self.confused):
+            score = cells.cell(i, query.wrong[self.rivals[k]], cython.address(step))
+            descend(score, score + step, query.residuals.data[self.rivals[k]], rate)
+        if query.size > self.confused:
+            cells.row(i, cython.address(row))
+            for k in range(row.size if row.classes else query.size):
+                c: Int = row.classes[k] if row.classes else query.wrong[k]
+                at: Int = k if row.classes else c
+                if at < row.size and gradients[c] != 0 and row.cells[at] != 0:
+                    descend(row.cells + at, row.cells + row.step + at, gradients[c], rate)
 
     @cython.cfunc
     def scale(self, lane: Int, factor: float) -> None:
@@ -124,7 +155,7 @@ class TokenScores(Term):
     def start_over(self, which: Int, kept: float) -> None:
         for lane in range(self.size):
             if which == STEADY:
-                cython.cast(ScoreTable, self.statistics[lane]).table.view()[:] *= kept
+                cython.cast(ScoreTable, self.statistics[lane]).shrink(kept)
                 self.weights_at(0, LIVE)[lane] = 1.0
             else:
                 self.weights_at(0, LIVE)[lane] *= kept

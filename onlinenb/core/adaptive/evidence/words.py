@@ -11,7 +11,10 @@ from cython.cimports.onlinenb.core.classes import Classes
 from cython.cimports.onlinenb.core.event import Value
 from cython.cimports.onlinenb.core.likelihoods.counts import Counts
 from cython.cimports.onlinenb.core.sizes import HORIZONS, LANES
+from cython.cimports.onlinenb.core.storage.class_table import Row
 from cython.cimports.onlinenb.core.storage.table import Table
+
+from onlinenb.core.adaptive.term import DENSE_SHARE
 
 ALPHA = cython.declare(cython.double, 0.3)
 RATE = cython.declare(cython.double, 0.09)
@@ -30,7 +33,7 @@ def mass(size: Int) -> float:
 @cython.cclass
 class WordCounts(Counts):
     def __init__(self, classes: Classes, horizons: int) -> None:
-        Counts.__init__(self, classes, horizons)
+        Counts.__init__(self, classes, horizons, DENSE_SHARE)
         self.counts_once = True
 
     @cython.cfunc
@@ -61,7 +64,7 @@ class Words(Term):
     work: Table
 
     def __init__(self, query: Query, rows: Int) -> None:
-        self.work = Table(4, 1, 1)
+        self.work = Table(3, 2, 1)
         Term.__init__(self, query, rows)
 
     @cython.cfunc
@@ -79,59 +82,74 @@ class Words(Term):
 
     @cython.cfunc
     def observe_lane(self, lane: Int, value: cython.pointer[Value]) -> None:
-        """A token's likelihood is `count * slope + floor`. They are multiplied up, and a log is
-        taken only before the product could underflow."""
+        """A token's likelihood is (count + α) / the class's total. Only the classes that have met
+        it differ from α / total, by the factor 1 + count / α. Those factors are multiplied up, and
+        a log is taken only before the product could overflow."""
+        row = cython.declare(Row)
         counts: Counts = cython.cast(Counts, self.statistics[lane])
-        count, table, held = self.classes.count, counts.table, self.query.held_out
-        slopes, floors = self.work.data, self.work.data + self.work.width
-        products, logs = floors + self.work.width, floors + 2 * self.work.width
-        alpha, damping = ALPHA * counts.alpha, pow(max(value.length, 1), -0.4)
-        smoothing = alpha * (counts.distinct() + 1)
-        for h in range(self.rows):
-            scales = self.clock.scales.data + h * self.clock.scales.width
-            own = self.query.held[h] * mass(value.length) if held >= 0 else 0.0
-            least = 0.5
+        count, cells, held = self.classes.count, counts.cells, self.query.held_out
+        width, scales = self.work.width, self.clock.scales
+        slopes = self.work.data
+        products, logs = slopes + 2 * width, slopes + 4 * width
+        alpha, share = ALPHA * counts.alpha, mass(value.length) if held >= 0 else 0.0
+        most = 2.0  # that a token can multiply a product by
+        for h in range(2):
             for c in range(count):
-                total = counts.totals.data[h * table.width + c] - (
-                    own * value.length if c == held else 0
+                at = h * width + c
+                slopes[at], products[at], logs[at] = scales.data[h * scales.width + c] / alpha, 1, 0
+                most = max(most, 1 + slopes[at] * counts.totals.data[h * counts.totals.width + c])
+        bound, known = 1.0, 0.0
+        for i in range(value.size):
+            if not self.is_known(counts, value.rows[i], share):
+                continue
+            if bound * most > 1e290:
+                for h in range(2):
+                    for at in range(h * width, h * width + count):
+                        logs[at], products[at] = logs[at] + log(products[at]), 1.0
+                bound = 1.0
+            bound, known = bound * most, known + 1
+            cells.row(value.rows[i], cython.address(row))
+            for h in range(2):
+                its, slope, here = (
+                    products + h * width,
+                    slopes + h * width,
+                    row.cells + h * row.step,
                 )
-                inverse = 1.0 / (max(total, 0.0) * scales[c] + smoothing)
-                slopes[c], floors[c] = scales[c] * inverse, alpha * inverse
-                products[c], logs[c], least = 1.0, 0.0, min(least, floors[c])
-            bound = 1.0
-            for i in range(value.size):
-                if not self.is_known(counts, value.rows[i], value.length):
-                    continue
-                cells = table.data + value.rows[i] * table.stride + h * table.width
-                if bound * least < 1e-290:
-                    for c in range(count):
-                        logs[c], products[c] = logs[c] + log(products[c]), 1.0
-                    bound = 1.0
-                bound *= least
-                before: float = products[max(held, 0)]
-                for c in range(count):
-                    products[c] *= cells[c] * slopes[c] + floors[c]
-                if held >= 0:
-                    products[held] = before * (
-                        max(cells[held] - own, 0.0) * slopes[held] + floors[held]
-                    )
+                before: float = its[max(held, 0)]
+                if row.classes:
+                    for k in range(row.size):
+                        its[row.classes[k]] *= 1 + here[k] * slope[row.classes[k]]
+                else:
+                    for k in range(row.size):
+                        its[k] *= 1 + here[k] * slope[k]
+                if held >= 0:  # its factor, less the event's own weight
+                    factor = its[held] / before - self.query.held[h] * share * slope[held]
+                    its[held] = before * max(factor, 1.0)
+        damping, smoothing = pow(max(value.length, 1), -0.4), counts.distinct() + 1
+        for h in range(2):
             out = self.evidence.data + h * count * LANES + lane
             for c in range(count):
-                out[c * LANES] = damping * (logs[c] + log(min(max(products[c], 1e-300), 1e300)))
+                at, total = h * width + c, counts.totals.data[h * counts.totals.width + c]
+                total -= self.query.held[h] * share * value.length if c == held else 0.0
+                floor = log(max(total, 0.0) * slopes[at] + smoothing)
+                out[c * LANES] = damping * (
+                    logs[at] + log(min(products[at], 1e300)) - known * floor
+                )
 
     @cython.cfunc
     @cython.inline
     @cython.exceptval(check=False)
-    def is_known(self, counts: Counts, row: Int, size: Int) -> cython.bint:
+    def is_known(self, counts: Counts, i: Int, share: float) -> cython.bint:
         """From some event other than the one that is held out."""
-        if not 0 <= row < counts.table.rows:
+        row = cython.declare(Row)
+        if not 0 <= i < counts.cells.rows:
             return False
-        held, cells = self.query.held_out, counts.table.data + row * counts.table.stride
-        if held < 0:
-            return not (counts.dead and counts.is_dead(row))
-        if cells[held] > 1.001 * self.query.held[0] * mass(size):
-            return True
-        for c in range(self.classes.count):  # noqa: SIM110 - a generator would not compile to a loop
-            if cells[c] > 0 and c != held:
+        if self.query.held_out < 0:
+            return not (counts.dead and counts.is_dead(i))
+        counts.cells.row(i, cython.address(row))
+        own = 1.001 * self.query.held[0] * share
+        for k in range(row.size):
+            c: Int = row.classes[k] if row.classes else k
+            if row.cells[k] > (own if c == self.query.held_out else 0.0):
                 return True
         return False
