@@ -10,7 +10,6 @@ import click
 from onlinenb.cli import options
 from onlinenb.cli.reading import Reading, written
 from onlinenb.cli.replay import OUTPUT, show
-from onlinenb.core.describe import cell_kinds
 from onlinenb.formats.batch import InputError
 from onlinenb.formats.output import AsCsv, as_json_lines
 from onlinenb.report.terminal import say
@@ -56,7 +55,7 @@ def predict(**given: Any) -> None:
     encode = (
         AsCsv(sorted(trial.consumer.labels.names), bool(asked.explain)) if as_csv else as_json_lines
     )
-    with Reading(given, cell_kinds(engine)) as reading:
+    with Reading(given, engine) as reading:
         if named and reading.columns and reading.label is None:
             raise InputError(f"--label: {reading.input.name} has no column {named!r}")
         output = Output(reading.enter_context(written(path)), encode)

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from onlinenb.cli.options import Given, kinds_of
+from onlinenb.core.describe import cell_kinds, units
+from onlinenb.core.engine import Engine
 from onlinenb.formats.csv.columns import Column
 from onlinenb.formats.csv.reader import TableOptions, TableReader
 from onlinenb.formats.files import Input
@@ -20,9 +22,7 @@ from onlinenb.stream.tally import Tally
 
 
 class Reading(contextlib.ExitStack):
-    def __init__(
-        self, given: Given, learned: dict[str, str] | None = None, compact: bool = True
-    ) -> None:
+    def __init__(self, given: Given, model: Engine | None = None, compact: bool = True) -> None:
         super().__init__()
         self.input = self.enter_context(Input(given["file"], given["encoding"]))
         self.columns: list[Column] = []
@@ -32,8 +32,9 @@ class Reading(contextlib.ExitStack):
         if not self.input.is_json():
             mark = {"point": ".", "comma": ",", None: None}[given["decimal"]]
             kinds = functools.partial(kinds_of, given)
+            learned, its = (None, {}) if model is None else (cell_kinds(model), units(model))
             asked = TableOptions(
-                self.label, given["id"], given["header"], mark, learned, kinds, compact
+                self.label, given["id"], given["header"], mark, learned, its, kinds, compact
             )
             table = TableReader(self.input, asked)
             self.source, self.columns = table, table.columns

@@ -13,6 +13,7 @@ from onlinenb.cli.options import Given
 from onlinenb.cli.reading import Reading, written
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import new_engine
+from onlinenb.core.settings import KINDS
 from onlinenb.formats.batch import InputError
 from onlinenb.report import tables
 from onlinenb.report.terminal import say, show_json
@@ -57,7 +58,7 @@ OUTPUT = click.Path(dir_okay=False, allow_dash=True)
 def replay(**given: Any) -> None:
     """Predict each row of FILE, then learn it, and show how well that went.
 
-    FILE is a table or JSON Lines, perhaps gzipped, or - for stdin.
+    FILE is CSV, JSON, Parquet, Excel or ARFF, perhaps compressed; or - for stdin.
 
     \b
     Examples:
@@ -124,7 +125,8 @@ def consumer_options(given: Given) -> Options:
 
 
 def engine_for(model: str, given: Given, reading: Reading) -> Engine:
-    unused = [column.name for column in reading.columns if column.role == "ignored"]
+    for_others = [c.name for c in reading.columns if c.needs_inference and model in KINDS]
+    unused = for_others + [column.name for column in reading.columns if column.role == "ignored"]
     kinds = dict.fromkeys(unused, "ignore") | reading.kinds
     if model in ("gaussian", "binned") and reading.columns:
         words = [c.name for c in reading.columns if c.role == "string" and c.name not in kinds]
@@ -136,6 +138,7 @@ def engine_for(model: str, given: Given, reading: Reading) -> Engine:
             say(f"--model {model} takes only numbers, and ignores {', '.join(map(repr, words))}")
         kinds = dict.fromkeys(words, "ignore") | kinds
     asked = options.model_options(given | {"model": model}, kinds)
+    asked["units"] = {column.name: column.unit for column in reading.columns if column.unit} or None
     return new_engine(options.settings_of(asked, reading.label, given["id"]))
 
 

@@ -12,6 +12,7 @@ from cython.cimports.onlinenb.core.event import NUMBER, TEXT, Value
 from cython.cimports.onlinenb.core.storage.table import address_of
 
 from onlinenb.core import budget
+from onlinenb.core.facets import facet_in
 from onlinenb.core.likelihoods.likelihood import Likelihood
 from onlinenb.core.merger import Merger
 from onlinenb.core.state import ChannelState, require
@@ -97,9 +98,14 @@ class Channel:
 
 
 def prune(channels: list[Channel], load: float, memory: float, changes: list[Any]) -> int:
-    """Drop the rarest values, oldest first, to within this load and memory. Gives how many."""
+    """Drop the rarest values, oldest first, to within this load and memory. Gives how many.
+
+    A facet's values count half, so that words outlast their pairs.
+    """
     channels = [channel for channel in channels if channel.size()]
-    frequencies = np.concatenate([channel.frequencies() for channel in channels])
+    frequencies = np.concatenate(
+        [c.frequencies() / (1 + (facet_in(c.name) >= 0)) for c in channels]
+    )
     loads = np.concatenate([channel.vocabulary.loads() for channel in channels])
     memories = np.concatenate([channel.memories() for channel in channels])
     order = np.argsort(frequencies, kind="stable")[::-1]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from onlinenb.core.channel import Channel
 from onlinenb.core.engine import Engine
+from onlinenb.core.facets import TITLES, spoken
 from onlinenb.core.schema import bag_name
 from onlinenb.core.spelling import as_text
 
@@ -24,6 +25,7 @@ def describe(engine: Engine, count: int = 10) -> dict[str, Any]:
             "model": engine.settings.model,
             "classes": {as_text(c): weight for c, weight in engine.classes.totals().items()},
             "features": feature_kinds(engine),
+            "ignored": reasons(engine),
             "values": size_of(engine)["values"],
             "telling": telling(engine, count),
         }
@@ -32,7 +34,7 @@ def describe(engine: Engine, count: int = 10) -> dict[str, Any]:
 def size_of(engine: Engine) -> dict[str, int]:
     return {
         "classes": engine.classes.visible,
-        "features": len(engine.schema.fields),
+        "features": sum(field.facet < 0 for field in engine.schema.fields),
         "values": sum(channel.size() for channel in engine.schema.channels()),
         "bytes": engine.classes.budget.fixed
         + sum(one.memory() for one in engine.schema.channels()),
@@ -40,14 +42,28 @@ def size_of(engine: Engine) -> dict[str, int]:
 
 
 def shown_name(name: Any, kind: Any) -> str:
-    return "tokens" if name == bag_name(kind) else str(name)
+    return "tokens" if name == bag_name(kind) else str(spoken(name))
 
 
 def feature_kinds(engine: Engine) -> dict[str, str]:
-    fields = engine.schema.fields
+    fields = [field for field in engine.schema.fields if field.facet < 0]
     kinds = {shown_name(field.name, field.kind): field.summary() for field in fields}
     given = engine.settings.kinds or {}
     return kinds | {str(name): "ignored" for name in given if given[name] == "ignore"}
+
+
+def reasons(engine: Engine) -> dict[str, str]:
+    """Why each ignored field is."""
+    asked = {str(name) for name in engine.settings.kinds or ()}
+    return {
+        name: "as asked" if name in asked else "its values never repeat, and tell nothing"
+        for name, kind in feature_kinds(engine).items()
+        if kind == "ignored"
+    }
+
+
+def units(engine: Engine) -> dict[str, str]:
+    return {str(field.name): field.unit for field in engine.schema.fields if field.unit}
 
 
 def cell_kinds(engine: Engine) -> dict[str, str]:
@@ -56,7 +72,7 @@ def cell_kinds(engine: Engine) -> dict[str, str]:
     for field in engine.schema.fields:
         if field.name == bag_name(field.kind):
             del kinds["tokens"]
-        elif field.category is not None and field.summary() == "categorical":
+        elif field.facet < 0 and field.category is not None and field.summary() == "categorical":
             tokens = map(field.category.vocabulary.token, range(min(field.category.size(), 50)))
             if all(_is_number(token, engine.settings.as_text) for token in tokens):
                 kinds[str(field.name)] = "numbered"
@@ -80,6 +96,8 @@ def telling(engine: Engine, count: int) -> dict[str, list[dict[str, Any]]]:
     unit = engine.classes.clock.gain  # the stored weight of one event
     clues: list[list[Clue]] = [[] for _ in order]
     for field in engine.schema.fields if len(order) > 1 else []:
+        if field.facet == TITLES.index("word pieces"):  # they would only repeat its words
+            continue
         for channel in (field.number, field.text if field.summary() == "text" else field.category):
             if channel is not None and field.summary() != "ignored":
                 for clue in _clues(channel, order, weights, unit, count):

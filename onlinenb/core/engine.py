@@ -22,6 +22,7 @@ from cython.cimports.onlinenb.core.sizes import HORIZONS
 from onlinenb.core.channel import Channel
 from onlinenb.core.classes import Classes
 from onlinenb.core.event import Event
+from onlinenb.core.facets import owner_of, spoken
 from onlinenb.core.likelihoods.prior import Prior
 from onlinenb.core.limits import MAX_CLASSES, LimitError
 from onlinenb.core.making_way import PAUSE, spare_classes, spare_fields
@@ -172,6 +173,8 @@ class Engine(Lock):
     def drop_fields(self, gone: list[Field]) -> None:
         """Not while an event that has been read is still to be learned: fields are renumbered."""
         if gone:
+            names = {field.name for field in gone}
+            gone = [f for f in self.schema.fields if f.name in names or owner_of(f.name) in names]
             self.schema.changes.extend([(one, False) for field in gone for one in field.channels()])
             self.follow_schema()
             self.move_fields(self.schema.close_up(set(gone)))
@@ -189,8 +192,10 @@ class Engine(Lock):
     def ignore(self, names: list[Any]) -> None:
         """Forget these fields and those inside them, and pass over them from now on."""
         if names:
-            starts = tuple([f"{name}." for name in names])
-            self.drop_fields([f for f in self.schema.fields if f"{f.name}.".startswith(starts)])
+            starts = tuple([f"{name}.".casefold() for name in names])
+            self.drop_fields(
+                [f for f in self.schema.fields if f"{f.name}.".casefold().startswith(starts)]
+            )
             self.change(kinds=self.schema.kinds | dict.fromkeys(names, "ignore"))
 
     def saw_columns(self, columns: Any) -> None:
@@ -269,6 +274,8 @@ class Engine(Lock):
         for i in range(event.size):
             channel: Channel = self.schema.channel_of(event.entries + i)
             event.value(i, cython.address(value))
+            if self.schema.field_of(event, event.entries + i).facet >= 0:
+                continue  # it may be newer than the event
             if channel is None and (event.entries[i].scored or event.entries[i].role == NUMBER):
                 return i
             for k in range(0 if channel is None else len(channel.likelihoods)):
@@ -346,7 +353,7 @@ class Engine(Lock):
             if channel is not None and event.entries[i].scored and not channel.is_bag:
                 event.value(i, cython.address(value))
                 channel.first.score(cython.address(value), table.data + len(names) * table.width)
-                names.append(channel.name)
+                names.append(spoken(channel.name))
         return names, table
 
     def best(self, scores: p_double) -> Int:

@@ -8,9 +8,14 @@ cdef enum:
     TEXT = 2
     STRAY = 3  # unusable, but it counts toward the field's kind
 
+# What a string looks like, whatever it was read as.
+cdef enum:
+    WORDS, NUMERAL, TIME, BLANK
+
 cdef struct Entry:
     int field  # its number in the schema, or -1 - k for new_fields[k]
-    short role, scored
+    short role
+    signed char scored, looks
     int start, size  # of its tokens
     double number  # for any other role: how many words it had, or NaN if it is not to be tallied
 

@@ -9,7 +9,7 @@ from cython import Py_ssize_t as Int
 from cython import p_double, p_int, p_void
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Realloc
 from cython.cimports.libc.string import memcmp, memcpy
-from cython.cimports.onlinenb.core.event import Entry, Value
+from cython.cimports.onlinenb.core.event import WORDS, Entry, Value
 
 
 class Event:
@@ -49,7 +49,7 @@ class Event:
         if self.size == self.room:
             self.reserve(2 * self.size + 4, 0)
         entry = self.entries + self.size
-        entry.field, entry.role, entry.scored = field, role, True
+        entry.field, entry.role, entry.scored, entry.looks = field, role, True, WORDS
         entry.start, entry.size, entry.number = self.tokens, 0, number
         self.size += 1
         return entry  # type: ignore[no-any-return]

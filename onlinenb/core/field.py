@@ -2,26 +2,43 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 import cython
 from cython import Py_ssize_t as Int
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.onlinenb.core.event import CATEGORY, NUMBER, TEXT, Entry, Event, Value
+from cython.cimports.onlinenb.core.event import (
+    BLANK,
+    CATEGORY,
+    NUMBER,
+    NUMERAL,
+    TEXT,
+    TIME,
+    Entry,
+    Event,
+    Value,
+)
+from cython.cimports.onlinenb.core.facets import VALUE_PIECES
 from cython.cimports.onlinenb.core.reading.bag import Bag, commit_tokens
+from cython.cimports.onlinenb.core.reading.grams import Grams
 from cython.cimports.onlinenb.core.reading.tokeniser import tokenise
 from cython.cimports.onlinenb.core.sizes import HORIZONS
 from cython.cimports.onlinenb.core.storage.vocabulary import stable_hash
 
 from onlinenb.core.channel import Channel
 from onlinenb.core.classes import Classes
+from onlinenb.core.facets import facet_in
 from onlinenb.core.merger import Merger
+from onlinenb.core.reading.moments import timing_of
 from onlinenb.core.settings import TEXT_KINDS
 from onlinenb.core.spelling import as_text
-from onlinenb.core.state import FieldState, require
+from onlinenb.core.state import FieldState, HabitsState, require
 
 SETTLED_TEXT = cython.declare(Int, 256)  # distinct values after which text stays text
 ID_VALUES = cython.declare(Int, 4096)  # kept of a field whose values hardly ever repeat
+CHANGE = cython.declare(Int, 200)  # values of the other kind in a run, before it is taken up
+EXCEPTION = cython.declare(Int, 20)  # what a value of the usual kind takes off such a run
 INFERRED_KINDS = ("number", "categorical", "text")  # by role
 
 
@@ -30,6 +47,9 @@ class Field:
 
     Strings are learned as categories. When they turn out to be text, the categories' counts are
     tokenised, which gives just what learning them as text from the start would have.
+
+    A long run of the other kind outweighs all history: `lean` is then 1 for numbers, or -1 for
+    strings. Nothing is forgotten, in case the old kind comes back.
     """
 
     def __init__(
@@ -52,7 +72,14 @@ class Field:
         self.category: Any = None
         self.text: Any = None
         self.numbers = self.strings = self.words = self.rises = self.falls = 0.0
-        self.high = -INFINITY
+        self.high, self.times, self.lean, self.run = -INFINITY, 0.0, 0, 0
+        self.facet = facet_in(name)  # which one it is, or -1
+        self.facets = 0  # a bit for each that it has
+        self.facet_names: Any = None
+        self.timing = timing_of(name) if self.inferred else 0
+        unit = (classes.settings.units or {}).get(name)
+        self.habits: Any = unit and HabitsState(unit)
+        self.has_plain_words = False  # whether a textbook tokeniser made some of its vocabulary
         self.spellings: Any = None
         self.first_spellings: Any = None
 
@@ -86,10 +113,25 @@ class Field:
     def channels(self) -> list[Channel]:
         return [c for c in (self.number, self.category, self.text) if c is not None]
 
+    def is_young(self) -> bool:
+        """Of a facet."""
+        return self.run < CHANGE
+
+    def is_plainly_numeric(self) -> bool:
+        """So that anything else in it is a stray."""
+        return self.lean == 0 and self.numbers >= 5 and self.numbers > 4 * self.strings
+
+    def has(self, facet: Int) -> bool:
+        return self.facets >> facet & 1 == 1
+
+    @property
+    def unit(self) -> str:
+        return (self.habits and self.habits.unit) or ""
+
     def uses(self) -> float:
         """About how many events it has been in."""
         if self.inferred or self.ignored:
-            return self.numbers + self.strings
+            return self.numbers + self.strings + self.times
         weight = sum([channel.first.weight() for channel in self.channels()])
         return float(weight / self.classes.clock.gain)
 
@@ -98,7 +140,21 @@ class Field:
 
     def takes_numbers(self) -> bool:
         """Or else a number is a code among other codes."""
-        return self.wants_number or (self.inferred and self.numbers + 1 >= self.strings)
+        return self.wants_number or (
+            self.inferred and (self.numbers + 1 >= self.strings or self.lean > 0)
+        )
+
+    def reads_numerals(self) -> bool:
+        """Whether an inferred field is numeric for now."""
+        return self.lean > 0 or (self.lean == 0 and self.numbers >= self.strings)
+
+    def follow(self, is_number: bool) -> cython.void:
+        if is_number == self.reads_numerals():
+            self.run = max(self.run - EXCEPTION, 0)
+            return
+        self.run += 1
+        if self.run >= CHANGE:
+            self.lean, self.run = 1 if is_number else -1, 0
 
     def runs_past(self, x: float) -> bool:
         """Whether `x` is the next reading of a counter or clock, of which the past says nothing."""
@@ -108,14 +164,21 @@ class Field:
 
     def has_codes(self, digits: str) -> bool:
         """Whether a string of digits is a code: it has a leading zero, or stands among words."""
-        if self.strings >= 2 and 50 * self.strings > self.numbers:
+        if self.lean <= 0 and self.strings >= 2 and 50 * self.strings > self.numbers:
             return True
         return len(digits) > 1 and digits[0] == "0"
 
     def tally(self, entry: cython.pointer[Entry]) -> bool:
         """Count a value that was just learned. True if the channels need a `review`."""
         if not self.inferred:
+            self.run += self.facet >= 0 and self.run < CHANGE  # a facet's age
             return False
+        if entry.looks == TIME:
+            self.times += 1
+        elif entry.role == NUMBER or entry.number >= 0:
+            is_number = entry.role == NUMBER or entry.number == 0 or entry.looks == NUMERAL
+            if entry.looks != BLANK and (self.run or self.strings or not is_number):
+                self.follow(is_number)
         if entry.role == NUMBER:
             self.numbers += 1
             self.rises += entry.number > self.high
@@ -169,6 +232,7 @@ class Field:
         text: Channel = self.opened(TEXT, None)
         event: Event = Event()
         bag: Bag = Bag(event)
+        grams: Grams = Grams() if self.recipe.has_facets else None  # type: ignore[assignment]
         value = cython.declare(Value)
         w = cython.declare(cython.double[HORIZONS])
         rows, classes, stored = categories.first.cells.entries(0, categories.size())
@@ -182,7 +246,11 @@ class Field:
                 w[h] = weights[h]
             event.clear()
             bag.open(event.add(self.index, TEXT, 0.0), text.vocabulary, self.recipe.most_tokens)
-            tokenise(as_text(categories.vocabulary.token(row)), bag)
+            if grams is None:
+                tokenise(as_text(categories.vocabulary.token(row)), bag)
+            else:
+                grams.take(as_text(categories.vocabulary.token(row)))
+                grams.put_words(bag)
             commit_tokens(event, event.entries, text.vocabulary)
             event.value(0, cython.address(value))
             text.learn(cython.address(value), c, w)
@@ -202,19 +270,24 @@ class Field:
         self.numbers, self.strings = self.numbers + other.numbers, self.strings + other.strings
         self.rises, self.falls = self.rises + other.rises, self.falls + other.falls
         self.words, self.high = self.words + other.words, max(self.high, other.high)
+        self.times, self.habits = self.times + other.times, self.habits or copy.copy(other.habits)
+        self.lean = self.lean or other.lean
+        self.has_plain_words = self.has_plain_words or other.has_plain_words
         if self.inferred and self.strings:
             self.review()
 
     def forget_tallies(self) -> None:
-        self.numbers = self.strings = self.words = self.rises = self.falls = 0.0
+        self.times = self.numbers = self.strings = self.words = self.rises = self.falls = 0.0
 
     def summary(self) -> str:
-        """numeric, categorical, text or ignored."""
+        """numeric, categorical, text, time or ignored."""
         if self.ignored:
             return "ignored"
-        if self.wants_number or (self.inferred and self.numbers >= self.strings):
+        if 2 * self.times > max(self.numbers, self.strings):
+            return "time"
+        if self.wants_number or (self.inferred and self.reads_numerals()):
             return "numeric"
-        if self.text is not None or self.settled:
+        if self.text is not None or self.settled or self.has(VALUE_PIECES):
             return "text"
         distinct = self.distinct()
         never_repeats = 50 <= self.strings <= distinct or distinct < ID_VALUES <= self.strings
@@ -236,12 +309,19 @@ class Field:
             None if self.high == -INFINITY else self.high,
             self.settled,
             (number, category, text),
+            self.has_plain_words,
+            self.times,
+            self.lean,
+            self.run,
+            copy.copy(self.habits) if self.habits else None,
         )
 
     def restore(self, state: FieldState) -> None:
         self.numbers, self.strings, self.words = state.numbers, state.strings, state.words
         self.rises, self.falls = state.rises, state.falls
         self.high = -INFINITY if state.high is None else state.high
+        self.has_plain_words, self.times = state.has_plain_words, state.times
+        self.lean, self.run, self.habits = state.lean, state.run, state.habits
         allowed = (self.wants_number, self.wants_category, self.settled)
         self.settled = state.settled if self.inferred else self.settled
         for role in (NUMBER, CATEGORY, TEXT):

@@ -41,12 +41,14 @@ class Losses:
 
 def spare_fields(fields: list[Any], events: float, most: int, is_crowded: bool) -> list[Any]:
     """Those past the `most` that fit. If a new one is waiting, also up to a fifth that have had one
-    value or hardly any. The oldest of those go first, and the newest of any others."""
+    value or hardly any. The oldest of those go first, and the newest of any others.
+    Facets go with their owners."""
+    count, fields = len(fields), [field for field in fields if field.facet < 0]
     few = 1.5 + events / 1000
     uses = [field.uses() for field in fields]
     order = sorted(range(len(fields)), key=lambda k: (uses[k], k if uses[k] < few else -k))
     hardly_used = min(sum(n < few for n in uses), most // 5) if is_crowded else 0
-    surplus = len(fields) - most + most // 20 if len(fields) > most else 0
+    surplus = count - most + most // 20 if count > most else 0
     return [fields[k] for k in order[: max(hardly_used, surplus)]]
 
 

@@ -10,7 +10,8 @@ cdef class Schema:
     cdef readonly Classes classes
     cdef readonly object recipe, losses
     cdef Budget budget
-    cdef readonly list fields, changes
+    cdef readonly list fields, changes, optional
+    cdef tuple ignored
     cdef dict by_name
     cdef readonly dict kinds
     cdef readonly Py_ssize_t load, max_values, max_fields, field_limit, version, layout

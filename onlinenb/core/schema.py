@@ -9,12 +9,14 @@ import cython
 from cython import Py_ssize_t as Int
 from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.onlinenb.core.event import STRAY, Entry
+from cython.cimports.onlinenb.core.facets import PRESENCE
 from cython.cimports.onlinenb.core.reading.bag import commit_tokens
 
 from onlinenb.core.budget import Budget
 from onlinenb.core.channel import Channel, prune
 from onlinenb.core.classes import Classes
 from onlinenb.core.event import Event
+from onlinenb.core.facets import KINDS, facet_in
 from onlinenb.core.field import Field
 from onlinenb.core.limits import MAX_FEATURES, MAX_INFERRED_FEATURES, LimitError
 from onlinenb.core.making_way import Losses
@@ -31,6 +33,8 @@ class Recipe(NamedTuple):
     """For a channel of this kind."""
     most_tokens: int = 1 << 31
     """Distinct ones that are read of a text."""
+    has_facets: bool = False
+    """Whether it takes a text's pairs and pieces, and finds other facets for itself."""
 
 
 def bag_name(kind: str | None) -> tuple[str, str | None]:
@@ -48,14 +52,16 @@ class Schema:
         settings = classes.settings
         self.classes, self.recipe = classes, recipe
         self.kinds: dict[Any, str] = settings.kinds or {}
+        self.ignored: tuple[Any, set[str]] = None, set()
         self.default_kind = None if settings.infers_kinds else settings.model
         self.field_limit = MAX_INFERRED_FEATURES if settings.infers_kinds else MAX_FEATURES
         self.fields: list[Field] = []
+        self.optional: list[tuple[Field, Field]] = []  # with the facet of whether it is there
         self.by_name: dict[Any, Field] = {}
         self.changes: list[tuple[Channel, Any]] = []
         self.budget, self.losses, self.load = classes.budget, Losses(), 0
         self.version = 0  # changes whenever the same input might be read otherwise
-        self.layout = 0  # changes whenever the fields are renumbered
+        self.layout = 0  # changes whenever the fields are renumbered, or gain a facet
         self.share_out()
 
     def share_out(self) -> None:
@@ -70,15 +76,30 @@ class Schema:
     def find(self, name: Any) -> Field | None:
         return self.by_name.get(name)
 
+    def is_ignored(self, name: Any) -> bool:
+        """In any letter case, as the command line matches a table's columns."""
+        if self.ignored[0] is not self.kinds:
+            names = {str(n).casefold() for n, kind in self.kinds.items() if kind == "ignore"}
+            self.ignored = self.kinds, names if self.classes.settings.as_text else set()
+        return type(name) is str and name.casefold() in self.ignored[1]
+
     def new_field(self, name: Any) -> Field:
         """One that is not yet the model's."""
         kind = self.kinds.get(name, self.default_kind)
         if isinstance(name, tuple) and name in [bag_name(kind) for kind in TEXT_KINDS]:
             kind = name[1]
+        elif facet_in(name) >= 0:
+            kind = KINDS[name[2]]
         name = name if type(name) is str and name.isascii() else storable(name, "a feature's name")
         return Field(name, kind, self.classes, self.recipe, self.changes)
 
     def register(self, field: Field) -> None:
+        if field.facet >= 0:
+            owner: Field = self.by_name.get(field.name[1])  # type: ignore[assignment]
+            require(owner, "a part of the model belongs to no feature")
+            owner.facets |= 1 << field.facet
+            self.optional += [(owner, field)] * (field.facet == PRESENCE)
+            self.layout += 1
         field.index = len(self.fields)
         self.fields.append(field)
         self.by_name[field.name] = field
@@ -122,9 +143,9 @@ class Schema:
         """Remove fields whose channels have been let go. Gives each field's new number, or -1."""
         field: Field
         channel: Channel
-        fields, self.fields, self.by_name = self.fields, [], {}
+        fields, self.fields, self.by_name, self.optional = self.fields, [], {}, []
         for field in fields:
-            field.index = -1
+            field.index, field.facets = -1, 0
             if field not in gone:
                 self.register(field)
                 for channel in field.channels():
@@ -230,7 +251,9 @@ class Schema:
     def merge(self, other: Schema, merger: Merger) -> None:
         field: Field
         for field in other.fields:
-            if field.name not in self.by_name and not self.has_room(1):
+            owner = self.by_name.get(field.name[1]) if field.facet >= 0 else field
+            is_orphan = owner is None or (owner is not field and owner.kind == "ignore")
+            if field.name not in self.by_name and (is_orphan or not self.has_room(1)):
                 continue
             ours = self.field(field.name)
             if ours.kind == field.kind:

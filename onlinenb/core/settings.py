@@ -39,6 +39,7 @@ class Settings(msgspec.Struct, frozen=True):
     keep_case: bool = False
     label: str | None = None
     id: str | None = None
+    units: dict[str, str] | None = None  # of a table's columns
     # scikit-learn's parameters.
     class_prior: list[float] | None = None
     fit_prior: bool = True

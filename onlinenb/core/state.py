@@ -7,7 +7,7 @@ for each class stores just as many columns as there are classes.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -94,6 +94,14 @@ class ChannelState(Stored):
     likelihoods: list[LikelihoodState]
 
 
+class HabitsState(Stored):
+    """How a field's strings have spelled their numbers and dates."""
+
+    unit: str | None = None
+    mark: Literal[".", ","] = "."
+    order: Annotated[int, Meta(ge=0, le=2)] = 0
+
+
 class FieldState(Stored):
     name: Any
     numbers: Tally
@@ -104,6 +112,11 @@ class FieldState(Stored):
     high: Number | None
     settled: bool
     channels: tuple[ChannelState | None, ChannelState | None, ChannelState | None]
+    has_plain_words: bool = False
+    times: Tally = 0.0
+    lean: Annotated[int, Meta(ge=-1, le=1)] = 0
+    run: Annotated[int, Meta(ge=0, le=1 << 20)] = 0
+    habits: HabitsState | None = None
 
 
 class ClassesState(Stored):

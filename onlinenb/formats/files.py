@@ -1,57 +1,110 @@
-"""Opening what the user names: a file or stdin, plain or gzipped, a table or JSON Lines."""
+"""Opening what the user names: a file or stdin, perhaps compressed, as CSV or as JSON."""
 
 from __future__ import annotations
 
 import contextlib
-import gzip
 import io
+import json
 import os
-import re
-import zlib
+import sys
 from collections.abc import Iterator
 from typing import Any
 
-from onlinenb.formats.batch import Batch, InputError
+from onlinenb.formats import kinds
+from onlinenb.formats.batch import Batch, InputError, Notice
 from onlinenb.formats.json.lines import CHUNK, json_lines
 
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "a workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"PAR1": "a Parquet file",
-    b"onlinenb\x01\0": "a model",
-}
+START = 1 << 16  # bytes by which the format is told
+XZ_MEMORY = 256 << 20
+EXTRAS = {"pyarrow": "parquet", "openpyxl": "excel", "xlrd": "excel"}
 
 
-class Input(contextlib.AbstractContextManager["Input"]):
+class Input(contextlib.ExitStack):
+    """`kind` is its format. Unless that is JSON, `text` gives CSV."""
+
     def __init__(self, path: str, encoding: str | None = None) -> None:
+        super().__init__()
         self.name = "stdin" if path == "-" else path
-        self.encoding = encoding
-        self.file = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115
+        file: Any = open(0 if path == "-" else path, "rb", START, closefd=path != "-")  # noqa: SIM115
+        self.file = self.enter_context(file)
         self.size = os.fstat(self.file.fileno()).st_size if self.file.seekable() else None
+        self.notices: list[Notice] = []
         self.bytes: Any = self.file
-        if self.file.peek(2).startswith(b"\x1f\x8b"):
-            self.bytes = gzip.GzipFile(fileobj=self.file)
-        with self.reading():
-            self.start: bytes = self.bytes.peek(64)
-        for magic, kind in _OTHER_FORMATS.items():
-            if self.start.startswith(magic):
-                raise InputError(f"{self.name} is {kind}; give CSV or JSON Lines")
+        self.encoding = encoding
+        self.packing = kinds.binary_kind(self.file.peek(), kinds.COMPRESSIONS)
+        self.kind: str | None = None
+        try:
+            with self.reading():
+                if self.packing:
+                    self.bytes = io.BufferedReader(unpacked(self.file, self.packing), START)
+                self.kind = self.find_kind(self.bytes.peek())
+                if self.kind in (*kinds.BINARY, "ARFF"):
+                    self.convert()
+        except BaseException:
+            self.close()
+            raise
 
-    def __exit__(self, *error: object) -> None:
-        self.file.close()
+    def find_kind(self, start: bytes) -> str | None:
+        if kind := kinds.binary_kind(start, kinds.BINARY):
+            return kind
+        if not self.encoding and "-8" not in json.detect_encoding(start):
+            self.encoding = json.detect_encoding(start)  # Excel's "Unicode text" is UTF-16
+        text = start.decode(self.encoding or "utf-8", "ignore").lstrip("\ufeff \t\r\n")
+        other = kinds.binary_kind(start, kinds.OTHER_BINARY) or kinds.text_kind(
+            text, kinds.OTHER_TEXT
+        )
+        if other:
+            raise InputError(f"{self.name} is {other}; give CSV, JSON, Parquet, Excel or ARFF")
+        return kinds.text_kind(text, kinds.TEXT)
+
+    def convert(self) -> None:
+        from onlinenb.formats.tabular.converted import Converted
+
+        self.bytes = io.BufferedReader(Converted(self.converted(self.bytes, self.text())))
+        self.encoding = None
+
+    def converted(self, file: Any, text: io.TextIOWrapper) -> Iterator[bytes]:
+        from onlinenb.formats.tabular import arff, workbooks
+
+        kind = f"an .{self.kind} workbook" if self.kind in ("xls", "xlsx") else self.kind
+        try:
+            if self.kind == "ARFF":
+                yield from arff.chunks(text)
+                return
+            if self.packing:
+                raise InputError(f"unpack it from {self.packing} first; it is compressed already")
+            if not file.seekable():  # these formats are read from their end
+                import shutil
+                import tempfile
+
+                shutil.copyfileobj(file, file := self.enter_context(tempfile.TemporaryFile()))  # noqa: SIM115
+                file.seek(0)
+            if self.kind == "Parquet":
+                from onlinenb.formats.tabular.parquet import chunks
+            else:
+                chunks = workbooks.xlsx_chunks if self.kind == "xlsx" else workbooks.xls_chunks
+            yield from chunks(file, lambda text: self.notices.append(Notice("title", text)))
+        except ModuleNotFoundError as error:
+            extra = f"pip install 'onlinenb[{EXTRAS.get(error.name or '', 'all')}]'"
+            raise InputError(f"{self.name} is {kind}, which needs `{extra}`") from None
+        except (MemoryError, UnicodeError):
+            raise
+        except Exception as error:  # the libraries raise all sorts at a damaged file
+            raise InputError(f"{self.name} cannot be read as {kind}: {error}") from None
 
     def is_json(self) -> bool:
-        start = self.start.decode(self.encoding or "utf-8", "ignore").lstrip("\ufeff \t\r\n")
-        if re.match(r"\[\s*(\{|$)", start):
-            raise InputError(
-                f"{self.name} is a JSON array; give one object a line, as `jq -c '.[]'` writes"
-            )
-        return not start or bool(re.match(r"((#|//|```).*\n\s*)*\{", start))
+        return self.kind in ("JSON Lines", "JSON array")
 
     def text(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(self.bytes, self.encoding or "utf-8", newline="")
+        return self.enter_context(
+            io.TextIOWrapper(self.bytes, self.encoding or "utf-8", newline="")
+        )
 
     def json_batches(self) -> Iterator[Batch]:
+        if self.kind == "JSON array":
+            from onlinenb.formats.json.array import json_array
+
+            return json_array(self.chunks(), self.name)
         return json_lines(self.chunks())
 
     def chunks(self) -> Iterator[bytes]:
@@ -65,8 +118,6 @@ class Input(contextlib.AbstractContextManager["Input"]):
     def reading(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"{self.name} is a damaged or cut-off gzip file: {error}") from None
         except UnicodeError as error:
             found = ""
             if isinstance(error, UnicodeDecodeError):
@@ -75,3 +126,32 @@ class Input(contextlib.AbstractContextManager["Input"]):
                 f"{self.name} is not {self.encoding or 'UTF-8'}{found}; name its encoding with "
                 "--encoding, such as gbk, cp1252 or utf-16"
             ) from None
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # each compression has errors of its own
+            if not self.packing:
+                raise
+            cause = f"is a damaged or cut-off {self.packing} file: {error}"
+            raise InputError(f"{self.name} {cause}") from None
+
+
+def unpacked(file: Any, packing: str) -> Any:
+    if packing == "gzip":
+        import gzip
+
+        return gzip.open(file)
+    if packing == "bzip2":
+        import bz2
+
+        return bz2.open(file)
+    if packing == "xz":
+        import lzma
+
+        lzma.LZMADecompressor(memlimit=XZ_MEMORY).decompress(file.peek(), 1)  # or it raises
+        return lzma.open(file)
+    # Unlike zstandard, this notices a file that is cut off.
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd.open(file)

@@ -25,6 +25,8 @@ def rows_of(X: Any, settings: Settings) -> tuple[Rows, Columns]:
             return _sparse(X, None, settings), X.shape[-1]
         if hasattr(type(X), "columns"):
             return _frame(X, settings)
+        if settings.infers_kinds and hasattr(X, "to_list") and getattr(X, "name", None):
+            return _column(X)
         if isinstance(X, str | Mapping) or X is None:
             raise TypeError(f"X must hold many rows; got {X!r:.60}. Is it meant for learn_one?")
         if isinstance(X, list | tuple | Iterator):
@@ -36,6 +38,11 @@ def rows_of(X: Any, settings: Settings) -> tuple[Rows, Columns]:
         return Rows(events), None
     _check_shape(X)
     return _dense(X, None, settings), X.shape[1]
+
+
+def _column(X: Any) -> tuple[Rows, Columns]:
+    """A named series is a frame with one column."""
+    return Rows([X.to_list()], [X.name]), [X.name]
 
 
 def _array(X: Any, settings: Settings) -> Any:
@@ -61,7 +68,9 @@ def _are_events(items: list[Any], settings: Settings) -> bool:
         if isinstance(item, Mapping):
             return True
         if settings.model not in TEXT_KINDS:
-            return False
+            if item is None or (isinstance(item, float) and item != item):
+                continue
+            return settings.infers_kinds and isinstance(item, str)
         if isinstance(item, list | tuple | set | np.ndarray) and len(item):
             return isinstance(next(iter(item)), str)
         if isinstance(item, str | int):

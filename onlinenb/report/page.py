@@ -35,7 +35,7 @@ def page(title: str, trials: list[Trial], summaries: list[Summary], columns: lis
         calibration=charts.calibration(trials),
         telling=_table(tables.telling(describe(trials[0].engine), 8)),
         classes=_table(tables.classes(summaries[0])),
-        features=_table(tables.features(summaries[0]["features"], columns)),
+        features=_table(tables.features(summaries[0], columns)),
     )
 
 

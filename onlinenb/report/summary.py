@@ -31,7 +31,7 @@ def show(file: IO[str], listings: list[Listing], remarks: list[str]) -> None:
 
 
 def show_scores(file: IO[str], summaries: list[Summary], columns: list[Column]) -> None:
-    listings = [tables.features(summaries[0]["features"], columns), tables.scores(summaries)]
+    listings = [tables.features(summaries[0], columns), tables.scores(summaries)]
     show(file, listings + [tables.classes(s) for s in summaries], tables.verdicts(summaries))
 
 
@@ -44,7 +44,7 @@ def show_model(file: IO[str], description: dict[str, Any]) -> None:
     rows = [[name, f"{weight:,.10g}"] for name, weight in weights.items()]
     listings = [
         Listing(title, ["class", "weight"], rows),
-        tables.features(description["features"], []),
+        tables.features(description, []),
     ]
     remarks = [] if weights else [f"This {description['model']} model has learned nothing yet."]
     show(file, [*listings, tables.telling(description, 10)], remarks)

@@ -25,11 +25,10 @@ class Listing(NamedTuple):
         return self.rows if len(self.rows) <= MOST else [*self.rows[:MOST], more]
 
 
-def features(kinds: dict[str, str], columns: list[Column]) -> Listing:
-    notes = {
-        c.name: c.reason or ("decimal comma" if c.mark == "," and c.role == "number" else "")
-        for c in columns
-    }
+def features(summary: Summary, columns: list[Column]) -> Listing:
+    kinds = summary["features"]
+    notes = {c.name: "decimal comma" for c in columns if c.mark == "," and c.role == "number"}
+    notes |= summary["ignored"]
     rows = [
         [name, kind + f" ({notes[name]})" if notes.get(name) else kind]
         for name, kind in kinds.items()

@@ -28,6 +28,7 @@ from cython.cimports.onlinenb.stream.scorecard import Scorecard
 from onlinenb.core.limits import LimitError
 from onlinenb.core.spelling import as_text
 from onlinenb.formats.batch import TOO_DEEP, Batch, InputError, Reject
+from onlinenb.stream.joining.joiner import flattened
 from onlinenb.stream.labels import LabelIsIdError, needs_case
 from onlinenb.stream.outcome import Options, Outcome
 from onlinenb.stream.state import ConsumerState
@@ -204,8 +205,16 @@ class Consumer:
         event = predictor.reader.read(features, label is not None and self.learns)
         if predictor.reader.problems:
             self.report(predictor.reader.problems)
-        if not (self.learns or event.size or predictor.engine.empty):
-            names = ", ".join([repr(name) for name in list(features)[:10]])
+        if predictor.reader.knows_nothing and not predictor.engine.empty:
+            self.outcome.counts["unknown_events"] += 1
+            names = ", ".join(
+                [
+                    repr(name)
+                    for name in list(flattened(features) if type(features) is dict else features)[
+                        :10
+                    ]
+                ]
+            )
             self.notice("field", f"the model knows no value of the fields {names}")
         number: Int = -1 if label is None else self.number_if_room(label, None)
         learns_now = learns_now and number >= 0

@@ -27,6 +27,7 @@ COUNTS = {
     "redeliveries": "redeliveries",
     "reused_ids": "reused ids",
     "unusable_values": "unusable values",
+    "unknown_events": "events with no known field",
     "pruned_values": "pruned values",
     "pruned_fields": "pruned fields",
     "pruned_classes": "pruned classes",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from onlinenb.core.describe import feature_kinds
+from onlinenb.core.describe import feature_kinds, reasons
 from onlinenb.core.engine import Engine
 from onlinenb.core.settings import TEXT_KINDS
 from onlinenb.formats.batch import Batch
@@ -36,9 +36,15 @@ class Trial:
     def summary(self, rejected: int, columns: list[Column]) -> dict[str, Any]:
         summary = self.scorecard.summary(self.consumer.labels.names) | {"rejected": rejected}
         first = {key: summary[key] for key in KEYS}
-        return (
-            first | summary | {"model": self.engine.settings.model, "features": self.kinds(columns)}
-        )
+        kinds, why = self.kinds(columns), reasons(self.engine)
+        why |= {
+            c.name: c.reason or c.needs_inference for c in columns if c.reason or c.needs_inference
+        }
+        ignored = {
+            name: why.get(name, "it has no values") for name in kinds if kinds[name] == "ignored"
+        }
+        model = {"model": self.engine.settings.model, "features": kinds, "ignored": ignored}
+        return first | summary | model
 
     def kinds(self, columns: list[Column]) -> dict[str, str]:
         kinds = feature_kinds(self.engine)

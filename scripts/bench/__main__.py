@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 SECTIONS = ["events", "arrays", "operations", "commands", "durability", "memory", "limits", "kafka"]
-SECTIONS += ["forest", "accuracy", "orders"]
+SECTIONS += ["forest", "accuracy", "text", "orders"]
 
 parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
 parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)} (default: all)")

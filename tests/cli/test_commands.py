@@ -129,7 +129,7 @@ def test_a_model_from_a_table_carries_on_over_json(tmp_path):
     done = cli("run", "--init", tmp_path / "m", "--state", tmp_path / "s", stdin=[event])
     description = json.loads(cli("inspect", tmp_path / "s", "--json").out)
     assert parsed(done.out)[0]["id"] == "k3" and list(description["classes"]) == ["a", "b", "c"]
-    assert description["features"] == {"body": "text", "created": "ignored"}
+    assert description["features"] == {"body": "text", "created": "time"}
     assert parsed(cli("predict", tmp_path / "m", stdin=text).out)[0]["id"] == "k1"
     assert "'Body'" in cli("predict", tmp_path / "m", stdin=[{"Body": "refund it"}]).err
 

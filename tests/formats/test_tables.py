@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from onlinenb.core.reading.numerals import parse_number
 from onlinenb.formats.batch import MAX_RECORD, InputError, Reject
-from onlinenb.formats.csv.numbers import parse_number
 from onlinenb.formats.csv.reader import TableOptions, TableReader
 from onlinenb.formats.files import Input
-from tests.support import quick, thorough
+from tests.support import quick, summary, thorough
 
 CLEAN = "size,colour,price,kind\n" + "".join(
     f"{i * 7 % 11},{['red', 'sea green'][i % 2]},{i * 37 % 23}.25,{'ab'[i % 3 > 0]}\n"
@@ -91,7 +91,15 @@ MOMENTS = [
         "45352",
     ),
 ]
-VARIANTS |= {moment: with_column("date", [moment]) for moment in MOMENTS}
+
+
+@pytest.mark.parametrize("moment", MOMENTS)
+def test_a_time_is_used_only_by_a_model_that_infers_kinds(moment):
+    table = with_column("date", [moment])
+    assert summary("-", stdin=table)["features"]["date"] == "time"
+    assert summary("-", "--model", "categorical", stdin=table)["ignored"] == {
+        "date": "dates or times"
+    }
 
 
 @pytest.mark.parametrize("name", VARIANTS)
@@ -170,7 +178,7 @@ def test_the_default_label_is_neither_the_id_nor_an_empty_column(read):
 
 def test_cells_past_the_sample_are_not_guessed_at(read):
     table = read("x;at;kind\n" + "1;;a\n2;;b\n" * 600 + "2,500;2024-03-01 10:00;a\n2,75;;a\n")
-    assert (column(table, "x")[-2:], column(table, "at")[-2]) == ([None, 2.75], None)
+    assert (column(table, "x")[-2:], column(table, "at")[-2]) == ([None, 2.75], "2024-03-01 10:00")
     assert table.told == ["line 1202: column 'x': '2,500' can be read two ways (see --decimal)"]
 
 
@@ -196,7 +204,7 @@ def test_options_name_columns_in_any_case(read):
     "content, options, message",
     [
         ("色泽,好瓜\n青绿,是\n".encode("gbk"), {}, "--encoding"),
-        (CLEAN.encode("utf-16-le"), {}, "--encoding"),
+        (CLEAN.replace("a", "\0" * 30).replace("size", "size" + "\0" * 99), {}, "--encoding"),
         (CLEAN.encode() * 999 + b"caf\xe9", {}, "--encoding"),
         ("".join(BODY), {}, "--no-header"),
         ("a,x\nb,y\na,y\nb,x\na,x\n", {}, "--no-header"),

@@ -98,7 +98,7 @@ def assert_refused_or_harmless(kind, content, version):
                 files.parse_engine(resealed(content, 1 if version == 1 else 2), "the file")
             )
     except envelope.DamagedError as error:
-        assert "the file is damaged" in str(error)
+        assert str(error).startswith(("the file is damaged", "the file is cut off"))
         return
     with contextlib.suppress(ValueError, TypeError), np.errstate(all="ignore"):
         model.predict_proba(examples(kind))

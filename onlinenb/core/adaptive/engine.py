@@ -31,10 +31,12 @@ from cython.cimports.onlinenb.core.sizes import HORIZONS, LANES, WEIGHT_SETS
 from cython.cimports.onlinenb.core.storage.table import Table
 
 from onlinenb.core.adaptive.evidence.priors import Priors
+from onlinenb.core.adaptive.facet_search import FacetSearch
 from onlinenb.core.adaptive.renumbering import follow_merge, net_changes
 from onlinenb.core.adaptive.sample_state import restore_sample, sample_state
 from onlinenb.core.adaptive.terms import adaptive_likelihoods, blend
 from onlinenb.core.adaptive.weights import KEPT
+from onlinenb.core.facets import spoken
 from onlinenb.core.schema import Recipe
 from onlinenb.core.settings import Settings
 from onlinenb.core.state import AdaptiveState, EngineState, require
@@ -71,7 +73,7 @@ class AdaptiveEngine(Engine):
     member: Member
 
     def __init__(self, settings: Settings) -> None:
-        Engine.__init__(self, settings, Recipe(adaptive_likelihoods, MOST_TOKENS))
+        Engine.__init__(self, settings, Recipe(adaptive_likelihoods, MOST_TOKENS, True))
         self.query, self.mix = Query(self.classes), LabelMix(self.classes)
         self.priors, self.pairs = Priors(self.query, self.mix), Pairs(self.query, self.schema)
         self.terms = Terms(self.query, self.schema, [self.priors, self.pairs])
@@ -189,6 +191,8 @@ class AdaptiveEngine(Engine):
         self.catch_up(c)
         if is_due and changed != STEADY:
             self.review()
+        if is_due or self.sample.added < 64 or self.sample.added % 64 == 0:
+            self.review_facets(is_due)
 
     @cython.cfunc
     def train(self, c: Int, w: float) -> Int:
@@ -260,6 +264,24 @@ class AdaptiveEngine(Engine):
                 self.pairs.axes, self.pairs.review(self.sample), strict=False
             ):
                 self.terms.judge(axis.channel, strength < 1.5)
+
+    def review_facets(self, thoroughly: bool) -> None:
+        search = FacetSearch(self.schema, self.sample)
+        search.review_presence()
+        is_turn = (
+            self.pairs.interval < 1024 or self.pairs.events < 4096 or self.pairs.turn % 192 < 48
+        )
+        if thoroughly and is_turn and self.classes.present > 1:
+            search.review_values(self.pairs.axes)
+        for owner, facet in search.opening:
+            if self.schema.has_room(1):
+                search.open(owner, facet)
+        if search.opening:
+            self.sample.renumber({})
+            self.follow_schema()
+            self.pairs.has_cells = False
+        self.drop_fields(search.closing)
+        self.keep_within_bounds()
 
     def start_over(self, which: Int) -> None:
         """The concept has changed. The long counts stay, but must earn their trust again."""
@@ -340,19 +362,21 @@ class AdaptiveEngine(Engine):
             channel: Channel = self.schema.channel_of(event.entries + i)
             if channel is not None and event.entries[i].scored and not channel.is_bag:
                 lanes += [
-                    (channel, term, -1, lane) for term, lane in self.terms.lanes.get(channel, ())
+                    (spoken(channel.name), term, -1, lane)
+                    for term, lane in self.terms.lanes.get(channel, ())
                 ]
         for k, pair in enumerate(self.pairs.pairs):
             if pair.here:
-                name: Any = f"{pair.first.channel.name} & {pair.second.channel.name}"
-                name = pair.first.channel if pair.first is pair.second else name
+                name: Any = spoken(pair.first.channel.name)
+                other = spoken(pair.second.channel.name)
+                name = name if name == other else f"{name} & {other}"
                 lanes.append((name, self.pairs, k // LANES, k % LANES))
         places: dict[Any, int] = {}
         table: Table = Table(len(lanes), 1, self.classes.count)
         for owner, term, row, lane in lanes:
             place: Int = places.setdefault(owner, len(places))
             self.terms.add_lane(term, row, lane, factors, table.data + place * table.width)
-        return [owner if type(owner) is str else owner.name for owner in places], table
+        return list(places), table
 
     def merge_weights(self, other: Engine, merger: Any, counts_only: bool) -> None:
         theirs: AdaptiveEngine = cython.cast(AdaptiveEngine, other)

@@ -14,6 +14,7 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.onlinenb.core.adaptive.sample import Member
 from cython.cimports.onlinenb.core.channel import Channel
 from cython.cimports.onlinenb.core.event import NUMBER, STRAY, TEXT
+from cython.cimports.onlinenb.core.facets import MEAN_ITEM
 from cython.cimports.onlinenb.core.field import Field
 from cython.cimports.onlinenb.core.sizes import HORIZONS, SAMPLE_SIZE
 from cython.cimports.onlinenb.core.storage.table import address_of
@@ -49,6 +50,8 @@ def fingerprint(schema: Schema, event: Event) -> ulonglong:
         if entry.role != NUMBER and not entry.scored:
             continue
         field: Field = schema.field_of(event, entry)
+        if field.facet > MEAN_ITEM:  # it adds nothing, and may be newer than the event
+            continue
         if entry.role == NUMBER:
             memcpy(cython.address(code), cython.address(entry.number), 8)
         for at in range(entry.start, entry.start + entry.size):

@@ -12,7 +12,7 @@ from cython.cimports.libc.math import fabs
 from cython.cimports.onlinenb.core.adaptive.sample import Member, Sample
 from cython.cimports.onlinenb.core.channel import Channel
 from cython.cimports.onlinenb.core.event import NUMBER, STRAY, TEXT, Event
-from cython.cimports.onlinenb.core.reading.rules import LARGEST
+from cython.cimports.onlinenb.core.reading.strings import LARGEST
 from cython.cimports.onlinenb.core.sizes import HORIZONS, SAMPLE_SIZE
 from cython.cimports.onlinenb.core.storage.table import address_of
 

@@ -13,6 +13,8 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.libc.string import memset
 from cython.cimports.onlinenb.core.classes import Classes
 from cython.cimports.onlinenb.core.event import Value
+from cython.cimports.onlinenb.core.facets import WORD_PAIRS, WORD_PIECES
+from cython.cimports.onlinenb.core.field import Field
 from cython.cimports.onlinenb.core.sizes import LANES, WEIGHT_SETS
 
 from onlinenb.core.adaptive.evidence.bins import Bins
@@ -40,6 +42,7 @@ TERMS: dict[str, Any] = {
 }
 """By the names that model files know them by."""
 
+GRAMS = 0.4  # the first trust in a text's pairs, and in its pieces
 NOISE = 0.3  # the relevance of a feature that seems to be noise
 
 
@@ -73,12 +76,25 @@ class Terms:
 
     def enlist(self, channels: list[Channel], features: float) -> None:
         """Give these their lanes. They come in events of about so many features."""
+        term: Term
         share = min(0.5, 0.75 / sqrt(max(features, 1.0)))
         for rank, kind in enumerate(TERMS.values()):
             for channel in channels:
                 if channel.kind in kind.reads:
-                    self.seat(rank, kind, channel, share)
+                    term, lane = self.seat(rank, kind, channel, share)
+                    if channel.is_bag and kind is Words:
+                        term.scale(lane, self.first_trust(channel))
         self.is_bound = False
+
+    def first_trust(self, channel: Channel) -> float:
+        """A text's pairs and pieces repeat its words' evidence. Where the words have a long head
+        start, as after an upgrade, they must earn all their trust."""
+        field: Field = self.schema.fields[channel.field]
+        if not WORD_PAIRS <= field.facet <= WORD_PIECES:
+            return 1.0
+        owner: Field = cython.cast(Field, self.schema.find(field.name[1]))
+        has_start = owner.has_plain_words or (owner.text is not None and owner.text.size() > 2000)
+        return 0.0 if has_start else GRAMS
 
     def seat(self, rank: Int, kind: Any, channel: Channel, share: float) -> tuple[Term, int]:
         likelihood, rows = kind.reads[channel.kind]

@@ -99,7 +99,10 @@ def predict_and_learn_rows(engine: Engine, rows: Rows, targets: Targets, interru
     for i in range(rows.size):
         event = rows.read(engine.reader, i, True)
         if not engine.empty:
-            engine.ask(event, False)
+            has_new_fields: cython.bint = event.new_fields is not None
+            engine.ask(rows.read(engine.reader, i, False) if has_new_fields else event, False)
+            if has_new_fields:  # which a prediction alone would not have read
+                event = rows.read(engine.reader, i, True)
             engine.normalise(engine.scores, engine.proba)
             for k in range(classes.visible):
                 by_number.data[i * by_number.width + classes.order[k]] = engine.proba[k]

@@ -11,7 +11,7 @@ from cython import p_double, p_longlong
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.string import memset
 from cython.cimports.onlinenb.core.reading.reader import NumberRow
-from cython.cimports.onlinenb.core.reading.rules import LARGEST
+from cython.cimports.onlinenb.core.reading.strings import LARGEST
 from cython.cimports.onlinenb.core.storage.table import address_of
 
 from onlinenb.core.event import Event

@@ -44,7 +44,7 @@ class Bag:
         self.entry: int = entry - self.event.entries
         self.vocabulary = NOTHING_KNOWN if vocabulary is None else vocabulary
         self.start = entry.start = self.event.tokens
-        self.most, self.indexed, entry.size = most, 0, 0
+        self.most, self.indexed, entry.size, self.only_known = most, 0, 0, False
         self.next_stamp()
 
     def next_stamp(self) -> cython.void:
@@ -93,10 +93,13 @@ class Bag:
                 at = (at + 1) & self.mask
             self.slots[at] = self.stamp + place
 
-    def put_bytes(self, key: p_const_char, length: Int) -> None:
+    def put_bytes(self, key: p_const_char, length: Int, count: float) -> None:
         code = hashed(key, length)
         row = self.vocabulary.find_hashed(key, length, code)
-        self.put(row if row >= 0 else -1 - self.new_tokens().add_hashed(key, length, code), 1.0)
+        if row >= 0:
+            self.put(row, count)
+        elif self.event.tokens - self.start < self.most and not self.only_known:
+            self.put(-1 - self.new_tokens().add_hashed(key, length, code), count)
 
     def row_of(self, token: Any) -> Int:
         row = self.vocabulary.row_of(token, False)

@@ -18,11 +18,13 @@ cdef class Reader(Rules):
     cdef Py_ssize_t last_version, shape_layout
     cdef tuple shape_names, shape_fields, row_names, row_tokens
     cdef readonly Py_ssize_t full_readings
+    cdef readonly bint knows_nothing
     cdef Event read(self, object x, bint create)
     cdef Event read_sums(self, NumberRow sums)
     cdef begin(self, bint create)
     cdef fill(self, object x)
     cdef finish(self)
+    cdef put_presence(self)
     cdef open_bag(self, object kind)
     cdef put_row(self, NumberRow row)
     cdef put_counted_row(self, NumberRow row)

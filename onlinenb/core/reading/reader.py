@@ -11,11 +11,13 @@ from cython.cimports.cpython.float import PyFloat_AS_DOUBLE, PyFloat_CheckExact
 from cython.cimports.cpython.object import PyObject
 from cython.cimports.cpython.tuple import PyTuple_GET_ITEM
 from cython.cimports.libc.math import INFINITY, NAN, fabs, isnan
-from cython.cimports.onlinenb.core.event import NUMBER, TEXT
+from cython.cimports.onlinenb.core.event import NUMBER, STRAY, TEXT, TIME
 from cython.cimports.onlinenb.core.field import Field
-from cython.cimports.onlinenb.core.reading.rules import LARGEST, Rules, as_float, plain
+from cython.cimports.onlinenb.core.reading.rules import Rules, as_float, plain
+from cython.cimports.onlinenb.core.reading.strings import LARGEST
 
 from onlinenb.core.event import Event
+from onlinenb.core.facets import EMPTY, FILLED
 from onlinenb.core.schema import Schema, bag_name
 from onlinenb.core.settings import TEXT_KINDS
 
@@ -110,8 +112,20 @@ class Reader(Rules):
                 self.open_bag(kind)
             for name, x in numbers:
                 self.put_count(name, x)
+        self.knows_nothing = self.event.size == 0
+        if self.schema.optional and not self.knows_nothing:
+            self.put_presence()
         if self.new_fields:
             self.event.new_fields, self.event.is_known = list(self.new_fields.values()), False
+
+    def put_presence(self) -> None:
+        owner: Field
+        event = self.event
+        for owner, facet in self.schema.optional:
+            entry = event.entries + owner.place
+            is_there = owner.place < event.size and entry.field == owner.index
+            is_there = is_there and (entry.role != STRAY or entry.looks == TIME)
+            self.put_token(facet, FILLED if is_there else EMPTY)
 
     def fill(self, x: Any) -> None:
         if type(x) is not dict and type(x) is not str and type(x) is not NumberRow:
@@ -121,15 +135,14 @@ class Reader(Rules):
                 self.put_fields(x, None, 0)
             elif type(x) is NumberRow:
                 self.put_row(x)
+            elif type(x) is str and self.schema.default_kind is None:
+                self.put_fields({self.only_text(): x}, None, 0)
             else:
-                raise TypeError(
-                    f"x must be a mapping from feature name to value; got {x!r:.60}. "
-                    "For text, give {'text': ...}"
-                )
+                raise TypeError(f"x must be a mapping from feature name to value; got {x!r:.60}")
             return
         self.open_bag(self.bag_kind)
         if type(x) is str:
-            self.put_text(x)
+            self.put_plain_text(x)
         elif type(x) is NumberRow:
             self.put_counted_row(x)
         elif type(x) is dict:
@@ -138,6 +151,13 @@ class Reader(Rules):
             self.put_tokens(x)
         elif not (x is None or (type(x) is float and isnan(x))):
             raise TypeError(f"x must be a string, a list of tokens or their counts; got {x!r:.60}")
+
+    def only_text(self) -> Any:
+        """The name of the field that a bare string belongs to."""
+        names = [f.name for f in self.schema.fields if f.facet < 0 and f.kind != "ignore"]
+        if len(names) > 1 and "text" not in names:
+            raise TypeError(f"x must be a mapping, since the model has the fields {names!r:.200}")
+        return names[0] if len(names) == 1 else "text"
 
     def open_bag(self, kind: Any) -> None:
         """The field whose tokens are the features' names. A text model has no other."""
@@ -195,7 +215,9 @@ class Reader(Rules):
     def remember_shape(self, names: Any) -> None:
         """If each of these names has just given one number to the field of that name."""
         event, fields = self.event, self.schema.fields
-        if (type(names) is not dict and type(names) is not tuple) or len(names) != event.size:
+        if (type(names) is not dict and type(names) is not tuple) or not 0 < len(
+            names
+        ) == event.size:
             return
         is_same: cython.bint = self.shape_fields is not None and len(self.shape_fields) == len(
             names
@@ -253,6 +275,8 @@ class Reader(Rules):
         for i in range(self.event.size if self.schema.default_kind is None else 0):
             field = PyTuple_GET_ITEM(fields, i)
             entries[i].scored = True
+            if cython.cast(Field, field).timing and entries[i].number >= 30_000:
+                return False
             if (
                 cython.cast(Field, field).strings
                 or cython.cast(Field, field).rises > cython.cast(Field, field).falls

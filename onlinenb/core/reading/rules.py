@@ -5,31 +5,28 @@ from __future__ import annotations
 import datetime
 import decimal
 import numbers
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import cython
 import numpy as np
 from cython import Py_ssize_t as Int
-from cython.cimports.libc.math import INFINITY, NAN, fabs, isnan
-from cython.cimports.onlinenb.core.channel import Channel
-from cython.cimports.onlinenb.core.event import CATEGORY, NUMBER, STRAY, TEXT, Entry
-from cython.cimports.onlinenb.core.reading.tokeniser import count_words, tokenise
+from cython.cimports.libc.math import INFINITY, NAN, fabs, floor, isnan
+from cython.cimports.onlinenb.core.event import NUMBER, TEXT, WORDS
+from cython.cimports.onlinenb.core.facets import MEAN_ITEM
+from cython.cimports.onlinenb.core.reading.strings import LARGEST
+from cython.cimports.onlinenb.core.reading.tokeniser import count_words
 
 from onlinenb.core import limits
-from onlinenb.core.event import Event
 from onlinenb.core.field import Field
-from onlinenb.core.reading.bag import Bag
+from onlinenb.core.reading.moments import MOMENTS, parts_of
+from onlinenb.core.reading.strings import NOT_FINITE, Strings
 from onlinenb.core.schema import Schema
 from onlinenb.core.settings import TEXT_KINDS
-from onlinenb.core.spelling import MISSING, as_text, fold, numbered
+from onlinenb.core.spelling import as_text, numbered
 
-LARGEST = limits.MAX_NUMBER
-NUMERAL = re.compile(r"\s*[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?\s*")
-NOT_FINITE = f"a number must be finite, not inf, and within ±{limits.MAX_NUMBER:.0e}"
 NOT_A_NUMBER = "the argument must be not a string or a container but a number"
-MOMENTS = (datetime.date, datetime.time, np.datetime64)
+MOST_PLACES = cython.declare(Int, 2048)  # in a list of numbers that is read as a vector
 
 
 def plain(value: Any) -> Any:
@@ -38,12 +35,16 @@ def plain(value: Any) -> Any:
         return None
     if isinstance(value, MOMENTS):
         return value
+    if isinstance(value, np.timedelta64 | datetime.timedelta):
+        return float(value / np.timedelta64(1, "s"))
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, numbers.Real | decimal.Decimal) and not isinstance(value, int):
         return float(value)
     if isinstance(value, str):
         return str.__str__(value)
+    if hasattr(value, "to_dict") and getattr(value, "ndim", 0) == 1:  # a row of a pandas frame
+        return value.to_dict()
     return dict(value) if isinstance(value, Mapping) else value
 
 
@@ -55,85 +56,38 @@ def as_float(whole: Any) -> float:
     return number
 
 
+@cython.cfunc
+def is_nested(items: list[Any], schema: Schema, name: Any) -> cython.bint:
+    """Whether it is a list of objects, in a field whose kind is inferred."""
+    is_inferred = schema.default_kind is None and name not in schema.kinds
+    is_inferred = is_inferred and not schema.is_ignored(name)
+    return is_inferred and len(items) > 0 and all([type(item) is dict for item in items])
+
+
+@cython.cfunc
+def gather(name: Any, value: Any, lists: dict[Any, list[Any]], depth: Int) -> None:
+    """All the values inside lists and objects, by dotted name."""
+    value = value if type(value) in (str, int, float, bool, dict, list) else plain(value)
+    check_depth(depth)
+    if type(value) is dict:
+        limits.check_name(name)
+        for key, inner in value.items():
+            gather(f"{name}.{key}", inner, lists, depth + 1)
+    elif isinstance(value, list | tuple | set | frozenset):
+        for item in sorted(value, key=repr) if isinstance(value, set | frozenset) else value:
+            gather(name, item, lists, depth + 1)
+    elif value is not None and value == value:
+        lists.setdefault(name, []).append(value)
+
+
 def check_depth(depth: Int) -> None:
     if depth > 1 and depth >= limits.MAX_DEPTH:
         raise limits.LimitError(f"objects are nested more than {limits.MAX_DEPTH} deep")
 
 
-class Rules:
-    """A bad value raises. Given a list of `problems`, it is listed there, and counts as missing.
-
-    Whether a value raises never depends on what its field has learned. That is what lets a batch
-    be checked before any of it is learned.
-    """
-
-    def __init__(self, schema: Schema, problems: Any = None) -> None:
-        settings = schema.classes.settings
-        self.schema, self.problems = schema, problems
-        self.event = Event()
-        self.bag = Bag(self.event)
-        self.new_fields: dict[Any, Field] = {}
-        self.counted: list[tuple[Field, float]] = []  # numbers that go into a shared bag
-        self.as_text: bool = settings.as_text
-        self.numbered: bool = settings.as_text  # whether the name "3" is an array's column 3
-        self.lenient = self.as_text or problems is not None  # whether "1.5" is a number
-        self.keep_case: bool = settings.keep_case
-        self.binarize = settings.binarize is not None
-        self.threshold: float = settings.binarize or 0.0
-        self.most_tokens: int = schema.recipe.most_tokens
-        self.create = False  # whether fields that the model does not know are read too
-        self.dry = False  # whether the values are only being checked
-
-    def refuse(self, error: type[Exception], name: Any, cause: str, value: Any) -> None:
-        shown = "a huge integer" if isinstance(value, int) and abs(value) > 1e300 else repr(value)
-        if self.problems is None:
-            raise error(f"feature {name!r:.60}: {cause}; got {shown:.60}")
-        self.problems.append(("value", f"field {name!r:.60}: {cause}; got {shown:.60}"))
-
-    def field(self, name: Any, create: bool) -> Any:
-        """None if there is none of this name, and none is to be made."""
-        found = self.schema.by_name.get(name)
-        if found is None and self.numbered:
-            name = numbered(name)
-            found = self.schema.by_name.get(name)
-        if found is not None or not create:
-            return found
-        if name not in self.new_fields:
-            limits.check_name(name)
-            is_spare = not self.dry and type(name) is not tuple  # a bag always gets in
-            if is_spare and not self.schema.has_room(len(self.new_fields) + 1):
-                if self.problems is not None and not self.event.is_crowded:
-                    full = f"the model has all its {self.schema.max_fields:,} fields"
-                    self.problems.append(("limit", f"{full}, so {name!r:.60} is passed over"))
-                self.event.is_crowded = True
-                return None
-            field: Field = self.schema.new_field(name)
-            field.index = -1 - len(self.new_fields)
-            self.new_fields[name] = field
-        return self.new_fields[name]
-
-    def entry(self, field: Field, role: Int, number: float) -> cython.pointer[Entry]:
-        """A name that comes twice, as "a.b" can, keeps its later value."""
-        event = self.event
-        if field.channel(role) is None:
-            event.is_known = False
-        for place in range(field.place, min(field.place + 2, event.size)):
-            entry = event.entries + place
-            if entry.field == field.index and entry.role == role:
-                entry.number = number
-                return entry  # type: ignore[no-any-return]
-        if not (field.place < event.size and event.entries[field.place].field == field.index):
-            field.place = event.size
-        return event.add(field.index, role, number)
-
-    def open(self, field: Field, role: Int, words: float) -> None:
-        """Tokens go into this field from now on."""
-        channel: Channel = field.channel(role)
-        vocabulary = None if channel is None else channel.vocabulary
-        most: Int = self.most_tokens if field.inferred or field.kind == "text" else 1 << 30
-        if self.problems is not None:  # one record of a stream must not overrun the budget
-            most = min(most, max(self.schema.budget.values // 1024, 1024) - self.event.tokens)
-        self.bag.open(self.entry(field, role, words), vocabulary, most)
+class Rules(Strings):
+    """Whether a value raises never depends on what its field has learned. That is what lets a
+    batch be checked before any of it is learned."""
 
     def put_fields(self, x: dict[Any, Any], prefix: Any, depth: Int) -> None:
         check_depth(depth)
@@ -147,8 +101,12 @@ class Rules:
             if prefix is not None:
                 name = f"{prefix}.{name}"
             if type(value) is dict and name not in schema.kinds:
-                self.put_fields(value, name, depth + 1)
+                if not (schema.kinds and schema.is_ignored(name)):
+                    self.put_fields(value, name, depth + 1)
             elif value is not None and not (type(value) is float and isnan(value)):
+                if type(value) is list and is_nested(value, schema, name):
+                    self.put_objects(name, value, depth)
+                    continue
                 field = self.field(name, self.create)
                 if field is not None:
                     self.put(field, value, depth)
@@ -158,10 +116,12 @@ class Rules:
     def put_unknown(self, name: Any, value: Any, depth: int) -> None:
         """A feature that was never learned is no evidence, but its value may still be bad."""
         value = plain(value)
-        if self.schema.kinds.get(name) == "ignore":
+        if self.schema.kinds.get(name) == "ignore" or self.schema.is_ignored(name):
             return
         if type(value) is dict and name not in self.schema.kinds:
             self.put_fields(value, name, depth + 1)
+        elif type(value) is list and self.schema.default_kind is None:
+            self.put_objects(name, value, depth)
         elif isinstance(value, int | float) and fabs(as_float(value)) > LARGEST:
             self.refuse(ValueError, name, NOT_FINITE, value)
 
@@ -173,94 +133,11 @@ class Rules:
         elif type(value) is str:
             self.put_string(field, value)
         elif type(value) is bool and field.inferred:
-            self.put_category(field, value, False)
+            self.put_category(field, value, False, WORDS)
         elif type(value) is int or type(value) is bool:
             self.put_number(field, as_float(value), value)
         else:
             self.put_other(field, plain(value), depth)
-
-    def put_number(self, field: Field, x: float, given: Any) -> None:
-        """`given` is the value as it came, or None if it came as a bare float."""
-        if not fabs(x) <= LARGEST:
-            if not (isnan(x) or field.ignored):
-                self.refuse(ValueError, field.name, NOT_FINITE, x if given is None else given)
-        elif field.takes_numbers():
-            self.entry(field, NUMBER, x).scored = self.is_evidence(field, x)
-        elif field.wants_category and (given is None or fabs(x) < 9e15) and not self.as_text:
-            self.open(field, CATEGORY, NAN)
-            self.bag.append(self.bag.row_of_number(x), 1.0)
-        elif field.inferred or field.wants_category or field.kind == "text" or self.as_text:
-            if not field.ignored:
-                self.put_category(field, x if given is None else given, True)
-        elif field.settled:
-            self.counted.append((field, x))
-
-    def is_evidence(self, field: Field, x: float) -> bool:
-        """A counter or clock is not, unless there is nothing else to go by."""
-        return not (field.inferred and field.runs_past(x) and len(self.schema.fields) > 1)
-
-    def put_string(self, field: Field, text: str) -> None:
-        if field.wants_number and not self.lenient:
-            cause = "the argument must be not a string but a number"
-            self.refuse(TypeError, field.name, cause, text)
-        elif field.wants_number or (field.inferred and field.numbers >= field.strings):
-            if text.strip().lower() in MISSING:
-                return
-            is_numeral = (self.lenient or field.numbers) and NUMERAL.fullmatch(text)
-            if field.inferred and text.isdigit() and field.has_codes(text):
-                self.put_category(field, text, False)
-            elif is_numeral and (field.wants_number or fabs(float(text)) <= LARGEST):
-                self.put_number(field, float(text), text)
-            elif field.wants_number or (field.numbers >= 5 and field.numbers > 4 * field.strings):
-                if self.problems is not None or field.wants_number:
-                    self.refuse(ValueError, field.name, "expected a number", text)
-                if field.inferred:  # enough of these, and it is not numeric
-                    self.entry(field, STRAY, 1.0).scored = False
-            else:
-                self.put_category(field, text, False)
-        elif text or not (field.inferred or self.lenient):
-            self.put_category(field, text, False)
-
-    def put_category(self, field: Field, value: Any, is_code: bool) -> None:
-        """Or text: an inferred field may be learning both. A code is a number among strings."""
-        is_text = field.settled or field.text is not None
-        is_huge = field.inferred and type(value) is int and abs(value) >= 1 << 63
-        if type(value) is not str and (self.as_text or is_text or is_huge):
-            value = as_text(value)
-        words = NAN
-        if field.inferred:
-            words = 0.0 if is_code else count_words(value) if type(value) is str else 1.0
-        if is_text:
-            self.open(field, TEXT, words)
-            self.put_text(value)
-        if field.settled:
-            return
-        if self.as_text:
-            value = self.folded(field, value)
-        self.open(field, CATEGORY, NAN if is_text else words)
-        self.event.entries[self.bag.entry].scored = not is_text
-        try:
-            self.bag.append(self.bag.row_of(value), 1.0)
-        except (TypeError, ValueError):
-            if type(value) is str:  # it has half a surrogate pair, which text takes too
-                self.bag.append(self.bag.row_of(value.encode(errors="replace").decode()), 1.0)
-            else:
-                self.refuse(ValueError, field.name, "this cannot be stored as a category", value)
-
-    def folded(self, field: Field, text: str) -> str:
-        if field.spellings is None or len(field.spellings) > 1024:
-            field.spellings, field.first_spellings = {}, {}
-        key: str | None = field.spellings.get(text)
-        if key is None:
-            key = fold(text, self.keep_case)
-            if len(text) < 100:
-                field.spellings[text] = key
-                first = field.first_spellings.setdefault(key, text)
-                is_other = first.strip() != text.strip() and field.text is None
-                if is_other and self.problems is not None:
-                    joined = f"field {field.name!r}: {text!r} is taken as {first!r}"
-                    self.problems.append(("spelling", joined))
-        return key
 
     def put_other(self, field: Field, value: Any, depth: Int) -> None:
         if value is None or type(value) in (str, float, int, bool):
@@ -273,28 +150,74 @@ class Rules:
         elif type(value) is dict and field.name not in self.schema.kinds:
             self.put_fields(value, field.name, depth + 1)
         elif isinstance(value, MOMENTS) and field.inferred:
-            return
+            self.put_time(field, parts_of(value))
         elif isinstance(value, tuple) and field.wants_category:
-            self.put_category(field, value, False)
-        elif (
-            isinstance(value, list | tuple | set | frozenset)
-            and (field.inferred or field.settled)
-            and all(isinstance(token, str) for token in value)
+            self.put_category(field, value, False, WORDS)
+        elif isinstance(value, list | tuple | set | frozenset) and (
+            field.inferred or field.settled
         ):
-            if value:  # so many words make it text from now on
-                self.open(field, TEXT, 1e15 if field.settled or field.text else INFINITY)
-                self.put_tokens(value)
+            self.put_list(field, value, depth)
         else:
             cause = "the argument must be a string or a number"
             if field.wants_number:
                 cause = NOT_A_NUMBER
             elif not field.wants_category:
-                cause = "the argument must be a string, a number or a list of strings"
+                cause = "the argument must be a string, a number, a time, a list or an object"
             self.refuse(TypeError, field.name, cause, value)
 
-    def put_text(self, text: str) -> None:
-        if not self.dry:
-            tokenise(text, self.bag)
+    def put_objects(self, name: Any, items: Any, depth: Int) -> None:
+        """Each key of the objects in a list is a field, with a bag of its values."""
+        lists: dict[Any, list[Any]] = {}
+        gather(name, items, lists, depth)
+        for inner, values in lists.items():
+            field: Field = self.field(inner, self.create)
+            if field is not None and (field.inferred or field.settled):
+                self.put_items(field, values)
+            elif field is not None:
+                self.put(field, values[0], depth)
+
+    def put_list(self, field: Field, items: Any, depth: Int) -> None:
+        if not field.inferred and not all([isinstance(item, str) for item in items]):
+            self.refuse(TypeError, field.name, "the argument must be a list of strings", items)
+            return
+        self.put_objects(field.name, items, depth)
+        is_vector = isinstance(items, list | tuple) and 1 < len(items) <= MOST_PLACES
+        if (
+            is_vector
+            and not field.is_plainly_numeric()
+            and float in (types := set(map(type, items)))
+            and types <= {float, int}
+        ):
+            self.put_fields(dict(enumerate(items)), field.name, depth + 1)
+
+    def put_items(self, field: Field, items: list[Any]) -> None:
+        """A bag of the strings and whole numbers, and the mean of all the numbers."""
+        if field.is_plainly_numeric():
+            self.put_stray(field, items)
+            return
+        total = count = 0.0
+        tokens: list[Any] = []
+        for item in items:
+            if type(item) is int or type(item) is float:
+                x = as_float(item)
+                if not fabs(x) <= LARGEST:
+                    self.refuse(ValueError, field.name, NOT_FINITE, item)
+                    continue
+                total, count = total + x, count + 1
+                tokens += [x] * (x == floor(x))
+            elif isinstance(item, str | bool):
+                tokens.append(item if isinstance(item, str) else as_text(item))
+            elif not isinstance(item, MOMENTS):
+                self.refuse(TypeError, field.name, "a list cannot hold this", item)
+        # So many words make it text from now on.
+        self.open(field, TEXT, 1e15 if field.settled or field.text else INFINITY)
+        self.put_tokens(tokens)
+        sentences = [t for t in tokens if type(t) is str and " " in t and count_words(t) > 2]
+        if sentences and self.has_facets and field.kind in (None, "text"):
+            self.put_text(field, "\n".join(sentences))
+        mean: Field = self.facet(field, MEAN_ITEM, self.create) if count else None  # type: ignore[assignment]
+        if mean is not None:
+            self.entry(mean, NUMBER, total / count)
 
     def put_tokens(self, tokens: Any) -> None:
         for token in sorted(tokens, key=repr) if isinstance(tokens, set | frozenset) else tokens:
@@ -305,7 +228,11 @@ class Rules:
         """The token that a key or a column's name stands for, or None if it is ignored."""
         if self.numbered and type(name) is str and name.isdecimal():
             name = numbered(name)
-        return None if self.schema.kinds and self.schema.kinds.get(name) == "ignore" else name
+        schema = self.schema
+        is_ignored = schema.kinds and (
+            schema.kinds.get(name) == "ignore" or schema.is_ignored(name)
+        )
+        return None if is_ignored else name
 
     def put_counts(self, counts: dict[Any, Any], depth: Int) -> None:
         """In events from the command line, a field may hold text rather than a count."""
@@ -319,7 +246,7 @@ class Rules:
             if isinstance(count, int | float):
                 self.put_count(token, as_float(count))
             elif self.lenient and type(count) is str:
-                self.put_text(count)
+                self.put_plain_text(count)
             elif self.lenient and type(count) is dict:
                 limits.check_name(token)
                 self.put_counts({f"{token}.{k}": v for k, v in count.items()}, depth + 1)

@@ -11,20 +11,23 @@ import unicodedata
 
 import cython
 from cython import Py_ssize_t as Int
-from cython import p_char, p_uchar
+from cython import p_const_char, p_uchar
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.onlinenb.core.event import TEXT, Event
+from cython.cimports.onlinenb.core.reading.tokeniser import (
+    DIGIT,
+    FLAG,
+    JOINER,
+    LETTER,
+    MARK,
+    SPACE,
+    SYMBOL,
+    UNSPACED,
+    Span,
+)
 
 from onlinenb.core.reading.bag import Bag
 from onlinenb.core.spelling import normalised
-
-SPACE = cython.declare(Int, 1)
-LETTER = cython.declare(Int, 2)
-UNSPACED = cython.declare(Int, 3)
-SYMBOL = cython.declare(Int, 4)
-MARK = cython.declare(Int, 5)  # extends whatever it follows
-JOINER = cython.declare(Int, 6)  # as a mark, and glues the next emoji on
-FLAG = cython.declare(Int, 7)  # half of one
 
 ROLES = cython.declare(cython.uchar[0x110000])  # by code point, filled as they are met
 UNSPACED_SCRIPTS = (
@@ -46,7 +49,7 @@ def look_up_role(code: Int) -> Int:
     if category[0] == "L" and unicodedata.name(character, "").startswith(UNSPACED_SCRIPTS):
         return UNSPACED
     if category[0] in "LN" or code == 0x5F:
-        return LETTER
+        return DIGIT if category == "Nd" else LETTER
     return SYMBOL if category[0] in "PS" or category == "Cn" else SPACE
 
 
@@ -59,42 +62,76 @@ def role_of(code: Int) -> Int:
     return role
 
 
+def code_at(utf8: p_const_char, at: cython.pointer[Int]) -> Int:
+    """The character that starts here. Moves on to the next."""
+    data = cython.cast(p_uchar, utf8) + at[0]
+    code: Int = data[0]
+    width: Int = 1 if code < 0x80 else 2 if code < 0xE0 else 3 if code < 0xF0 else 4
+    code &= 0xFF >> (width + 1) if width > 1 else 0xFF
+    for i in range(1, width):
+        code = code << 6 | data[i] & 0x3F
+    at[0] += width
+    return code
+
+
+def cut(
+    utf8: p_const_char,
+    size: Int,
+    at: cython.pointer[Int],
+    parts_digits: bool,
+    spans: cython.pointer[Span],
+    most: Int,
+) -> Int:
+    """Find up to `most` tokens from `at`, and leave that where the next starts. Gives how many."""
+    start = here = at[0]
+    count: Int = 0
+    inside: Int = SPACE
+    last: Int = SPACE
+    while here <= size and count < most:  # the closing zero byte ends the last token
+        code: Int = cython.cast(p_uchar, utf8)[here]
+        following: Int = here + 1
+        if code >= 0x80:
+            at[0] = here
+            code = code_at(utf8, at)
+            following = at[0]
+        role = role_of(code)
+        if role == DIGIT and not parts_digits:
+            role = LETTER
+        if role == FLAG and inside == FLAG:
+            inside = SYMBOL
+        elif not (
+            (role == inside and role <= DIGIT)
+            or MARK <= role <= JOINER
+            or (last == JOINER and role == inside == SYMBOL)
+        ):
+            if inside != SPACE:
+                spans[count].start, spans[count].end, spans[count].role = start, here, inside
+                count += 1
+            start, inside = here, role
+        last, here = role, following
+    at[0] = start if here <= size else size
+    return count
+
+
 def tokenise(text: str, bag: Bag) -> None:
+    spans = cython.declare(Span[256])
     if text.isascii():
         text = text.lower()
     else:
         text = normalised(text).casefold().encode(errors="replace").decode()
     size: Int = 0
-    utf8 = cython.cast(p_char, PyUnicode_AsUTF8AndSize(text, cython.address(size)))
-    data = cython.cast(p_uchar, utf8)
     at: Int = 0
-    start: Int = 0
-    pair_start: Int = -1  # of the unspaced character before this one
-    inside = last = SPACE
-    while at <= size:  # the closing zero byte ends the last token
-        code: Int = data[at]
-        width: Int = 1
-        if code >= 0x80:
-            width = 2 if code < 0xE0 else 3 if code < 0xF0 else 4
-            code &= 0xFF >> (width + 1)
-            for i in range(1, width):
-                code = code << 6 | data[at + i] & 0x3F
-        role = role_of(code)
-        if role == FLAG and inside == FLAG:
-            inside = SYMBOL
-        elif not (
-            role == inside == LETTER
-            or MARK <= role <= JOINER
-            or (last == JOINER and role == inside == SYMBOL)
-        ):
-            if inside != SPACE:
-                bag.put_bytes(utf8 + start, at - start)
-            if inside == UNSPACED and pair_start >= 0:
-                bag.put_bytes(utf8 + pair_start, at - pair_start)
-            pair_start = start if inside == UNSPACED else -1
-            start, inside = at, role
-        last = role
-        at += width
+    utf8 = PyUnicode_AsUTF8AndSize(text, cython.address(size))
+    pair_start: Int = -1
+    pair_end: Int = -1  # of the last unspaced character
+    while at < size:
+        for i in range(cut(utf8, size, cython.address(at), False, spans, 256)):
+            span = spans[i]
+            bag.put_bytes(utf8 + span.start, span.end - span.start, 1.0)
+            if span.role == UNSPACED:
+                if pair_end == span.start:
+                    bag.put_bytes(utf8 + pair_start, span.end - pair_start, 1.0)
+                pair_start, pair_end = span.start, span.end
 
 
 def count_words(text: str) -> float:
@@ -109,7 +146,7 @@ def count_words(text: str) -> float:
         if role == UNSPACED:
             words += 0.5
             letters += 2
-        elif 0x30 <= code <= 0x39:
+        elif role == DIGIT:
             digits += 1
         elif role == LETTER:
             words += between

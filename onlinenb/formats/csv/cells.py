@@ -16,11 +16,12 @@ from cython.cimports.onlinenb.core.storage.table import Table
 from cython.cimports.onlinenb.core.storage.vocabulary import Vocabulary
 
 from onlinenb.core.limits import MAX_NUMBER
+from onlinenb.core.reading.moments import year_first
+from onlinenb.core.reading.numerals import OTHER_MARK, parse_number, reads_two_ways
 from onlinenb.core.spelling import MISSING, fold
 from onlinenb.formats.batch import Batch, Notice, Reject
-from onlinenb.formats.csv.columns import Column, is_moment
+from onlinenb.formats.csv.columns import Column
 from onlinenb.formats.csv.layout import is_blank
-from onlinenb.formats.csv.numbers import OTHER_MARK, parse_number, reads_two_ways
 from onlinenb.formats.csv.rows import cells_of
 
 POWERS = cython.declare(cython.double[16], [10.0**k for k in range(16)])
@@ -114,9 +115,7 @@ class Converter:
         if not cell or cell.lower() in (MISSING if self.is_number else self.missing):
             return None
         if not self.is_number:
-            return cell
-        if column.role == "blank" and is_moment(cell):
-            return None
+            return year_first(cell, column.order) if column.order else cell
         if not column.mark and reads_two_ways(cell, column.unit):
             return BAD
         mark = column.mark or "."

@@ -7,29 +7,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from onlinenb.core.reading import moments
+from onlinenb.core.reading.numerals import parse_number, unit_of
 from onlinenb.core.spelling import MISSING, fold
 from onlinenb.formats.batch import InputError
-from onlinenb.formats.csv.numbers import parse_number, unit_of
 
-_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}\.?"
-_ZONE = r"(?: ?(?:z|[a-z]{3,4}))?(?: ?[+-]\d\d:?(?:\d\d)?)?"
-_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?" + _ZONE
-_DATE = (
-    r"\d{4}[-/.] ?\d\d?[-/.] ?\d\d?\.?|\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)"
-    r"|(?:19|20)\d\d[-/][01]\d|[01]?\d/(?:19|20)\d\d|\d{4}-?[wq]\d\d?(?:-\d)?"
-    r"|(?:\d{2,4}[年년] ?)?\d\d?[月월] ?\d\d?[日일]|\d{4}年\d\d?月"
-    rf"|\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?(?:of )?{_MONTH}(?:[-/, ]*\d{{2,4}})?"
-    rf"|{_MONTH}[-/ ]+\d{{1,4}}(?:st|nd|rd|th)?(?:[-/, ]+\d{{2,4}})?"
-)
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_MOMENT = re.compile(
-    rf"{_WEEKDAY}(?:{_DATE})(?:(?:[t:, ]+| at ){_TIME}(?: \d{{4}})?)?|{_TIME}|\d{{8}}t\d{{4,6}}z?",
-    re.IGNORECASE,
-)
-_DATE_NAME = re.compile(
-    r"date|stamp|日期|[_ ](at|on)$|^(created|updated|modified|opened|closed|received|sent|due|dob)$"
-)
-_TIME_NAME = re.compile(_DATE_NAME.pattern + r"|time|epoch|(^|[_ ])(ts|day)$|时间")
 _ID_NAME = re.compile(
     r"(?i:(.*[-_ .])?(id|uuid|guid|index|idx)"
     r"|(row|record|serial|sl|sr|s)?[-_ .]*(no|nr|num|number)\.?"
@@ -47,13 +29,11 @@ class Column:
     mark: str = ""  # the decimal mark, once the cells have shown it
     unit: str = ""
     doubt: str = ""  # a cell that the two marks read differently
+    order: int = moments.UNKNOWN  # of the day and the month in its dates
+    needs_inference: str = ""  # what it holds, if only a model that infers kinds can use that
 
     def ignore(self, reason: str) -> None:
         self.role, self.reason = "ignored", reason
-
-
-def is_moment(cell: str) -> bool:
-    return len(cell) < 60 and bool(_MOMENT.fullmatch(cell))
 
 
 def judge(column: Column, header: str, cells: list[str]) -> None:
@@ -62,8 +42,10 @@ def judge(column: Column, header: str, cells: list[str]) -> None:
         column.role = "blank"
         return
     numbers = _plain_numbers(column, present)
-    if not numbers and sum(map(is_moment, present)) >= 0.8 * len(present):
-        column.ignore("dates or times")
+    if not numbers and sum(map(moments.is_moment, present)) >= 0.8 * len(present):
+        column.needs_inference = "dates or times"
+        column.order = max(map(moments.order_in, present))
+        column.doubt = "" if column.order else next(filter(moments.reads_either_way, present), "")
         return
     numbers = numbers or _judge_numbers(column, present)
     distinct = len(set(present))
@@ -71,10 +53,11 @@ def judge(column: Column, header: str, cells: list[str]) -> None:
         column.ignore("ids or row numbers")
     elif distinct >= max(20, 0.95 * len(present)) and numbers and _counts_up(numbers):
         column.ignore("row numbers")
-    elif numbers and _TIME_NAME.search(header.lower()) and _are_timestamps(numbers, header):
-        column.ignore("dates or times")
+    elif numbers and (timing := moments.timing_of(header)):
+        if all(moments.parts_of_number(x, timing) for x in numbers):
+            column.needs_inference = "dates or times"
     elif not numbers and distinct == len(present) >= 50 and all(map(_CODE.fullmatch, present)):
-        column.ignore("ids")
+        column.needs_inference = "ids"
 
 
 def _plain_numbers(column: Column, cells: list[str]) -> list[float]:
@@ -119,14 +102,6 @@ def _are_whole(numbers: list[float]) -> bool:
 def _counts_up(numbers: list[float]) -> bool:
     ones = (b - a == 1 for a, b in itertools.pairwise(numbers))
     return _are_whole(numbers) and sum(ones) >= 0.95 * (len(numbers) - 1)
-
-
-def _are_timestamps(numbers: list[float], header: str) -> bool:
-    """Seconds to nanoseconds since 1970, yyyymmdd with or without a time, or spreadsheet days."""
-    spans = [(6e8 * 1000**k, 4e9 * 1000**k) for k in range(4)]
-    spans += [(19e6 * scale, 21e6 * scale) for scale in (1, 1e4, 1e6)]
-    spans += [(30_000, 55_000)] * bool(_DATE_NAME.search(header.lower()))
-    return any(low <= min(numbers) and max(numbers) <= high for low, high in spans)
 
 
 def settle_marks(columns: list[Column], separator: str) -> None:

@@ -8,8 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
+from onlinenb.core.reading.numerals import parse_number
 from onlinenb.core.spelling import MISSING
-from onlinenb.formats.csv.numbers import parse_number
 
 SEPARATORS = ",;\t|"
 ALONE = "\x1f"  # a separator that no row has
@@ -119,3 +119,37 @@ def looks_like_data(top: list[str], rows: list[list[str]]) -> bool:
     if not all(fits.values()) and (rising or not fits.get(len(top) - 1, True)):
         return False
     return 2 * sum(fits.values()) > len(fits)
+
+
+def spans(upper: list[str], lower: list[str], rows: list[list[str]]) -> bool:
+    """Whether two rows are one header, in which a name stands over several columns."""
+    if not (len(upper) == len(lower) > 2 and upper[0] and "" in upper) or len(rows) < 5:
+        return False
+    fills_gaps = all(a or b for a, b in zip(upper, lower, strict=True))
+    lasts = [row[-1] for row in rows if len(row) == len(upper)]
+    is_foreign = lower[-1] not in lasts and 4 * len(set(lasts)) <= len(lasts)
+    return (
+        fills_gaps and is_foreign and lower.count(lower[-1]) > 1 and not any(map(is_number, lower))
+    )
+
+
+def is_subheading(header: list[str], row: list[str], rows: list[list[str]]) -> bool:
+    """Whether the row under a survey's header is more header: in every named column of numbers or
+    of a few repeated values, it has nothing, or something that no row below has."""
+    if len(rows) < 20 or spans(header, row, rows):
+        return spans(header, row, rows)
+    numeric, strangers = set(numeric_columns(rows)), 0
+    for j, cell in enumerate(row[: len(header)]):
+        if header[j] and cell.lower() not in MISSING:
+            below = [other[j] for other in rows[1:] if j < len(other) and other[j]]
+            if is_number(cell) if j in numeric else cell in below:
+                return False
+            strangers += j not in numeric and 8 * len(set(below)) <= len(below)
+    return strangers > 1 or (strangers > 0 and any(row[j] for j in numeric if j < len(row)))
+
+
+def is_spaced(lines: list[str], separator: str) -> bool:
+    """Whether spaces, which are no separator here, cut the lines into equal rows."""
+    filled = [line for line in lines if line.strip()]
+    widths = Counter(len(line.split()) for line in filled if separator not in line)
+    return any(width > 1 and count > 0.9 * len(filled) for width, count in widths.items())

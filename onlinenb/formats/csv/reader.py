@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -26,6 +27,8 @@ class TableOptions:
     mark: str | None = None
     learned: dict[str, str] | None = None
     """When predicting: the model's features and their kinds. The label is then optional."""
+    units: dict[str, str] = field(default_factory=dict)
+    """When predicting: the units in which the model learned its features."""
     kinds: Callable[[Callable[[str], object]], dict[str, str]] = field(default=lambda has: {})
     """Gives "text", "categorical" or "ignore" for some columns, told how to find one by name."""
     compact: bool = False
@@ -37,6 +40,8 @@ class TableReader:
 
     def __init__(self, source: Input, options: TableOptions) -> None:
         self.source, self.options = source, options
+        if source.kind in ("Parquet", "ARFF"):
+            options.header = True
         learned = options.learned
         wanted = None if learned is None else [n for n in learned if learned[n] != "ignored"]
         with source.reading():
@@ -45,11 +50,19 @@ class TableReader:
             if start and start[0].count("\0") > len(start[0]) // 4:
                 raise UnicodeError
             self.separator = layout.find_separator([line[:SAMPLE_SIZE] for line in start], wanted)
-            self.splitter = Splitter(lines, self.separator)
+            if source.kind:
+                self.separator = ","
+            elif self.separator != layout.ALONE and layout.is_spaced(start, self.separator):
+                raise InputError(f"{source.name} is separated by spaces; give commas or tabs")
+            self.splitter = Splitter(lines, self.separator, start)
+            while source.kind == "ARFF" and lines.pass_empty():
+                pass
             self.rows, self.places = self.splitter.take(SAMPLE_ROWS, SAMPLE_SIZE)
-        self.notices: list[Notice] = []
+        self.notices = source.notices
         self.header, sample = self.cut_header()
         self.columns = self.name_columns(sample)
+        if not self.columns:
+            raise InputError(f"{source.name} cannot be read: it has no rows")
         self.sample = [row for row in sample if len(row) <= len(self.columns)]
         self.no_label: frozenset[str] = frozenset()
         self.label: str | None = None
@@ -60,7 +73,8 @@ class TableReader:
     def cut_header(self) -> tuple[list[str], list[list[str]]]:
         """Take the header and all above it from `rows`. Gives it, and the rows of data below."""
         sample = [cells_of(row, self.separator) for row in self.rows]
-        top = layout.find_top(sample)
+        top = 0 if self.source.kind in ("Parquet", "ARFF") else layout.find_top(sample)
+        top -= top > 0 and layout.spans(sample[top - 1], sample[top], sample[top + 1 :])
         if not any(sample):
             broken = next((row for row in self.rows if isinstance(row, Reject)), None)
             cause = f"{broken.place}: {broken.cause}" if broken else "it has no rows"
@@ -85,6 +99,13 @@ class TableReader:
                 f"{self.source.name} seems to have no header: line {self.places[top]} looks like "
                 "data. Give --no-header to name the columns 0, 1, 2..., or --header if it is one"
             )
+        while header and below[:1] == sample[first : first + 1] and first < top + 3:
+            if not (below and layout.is_subheading(header, below[0], below[1:])):
+                break
+            text = f"line {self.places[first]} is taken as more of the header"
+            self.notices.append(Notice("title", text))
+            header = [a or b for a, b in itertools.zip_longest(header, below.pop(0), fillvalue="")]
+            first += 1
         row = self.rows[top]
         self.room = len(row.split(self.separator) if type(row) is str else row)
         del self.rows[:first], self.places[:first]
@@ -154,6 +175,11 @@ class TableReader:
             if column is not label and column.role != "id":
                 self.name_feature(column, kind)
             column.mark = options.mark or column.mark
+            if column.doubt and column.role == "string":
+                text = (
+                    f"column {column.name!r}: {column.doubt!r} may have its day or its month first"
+                )
+                self.notices.append(Notice("date", f"{text}, so its weekday is not used"))
         if learned:
             self.follow_model(learned)
         self.keep_a_feature()
@@ -180,7 +206,12 @@ class TableReader:
         matched = {name: self.find(name) for name in learned}
         for name, column in matched.items():
             if column and column.role not in ("label", "id"):
-                column.name = name
+                column.name, unit = name, self.options.units.get(name)
+                if unit and column.unit and unit != column.unit:
+                    raise InputError(
+                        f"column {name!r} is in {column.unit}, but the model learned it in {unit}"
+                    )
+                column.unit = column.unit or unit or ""
                 roles = {"numeric": "number", "numbered": "blank", "ignored": "ignored"}
                 column.role, column.reason = roles.get(learned[name], "string"), ""
         wanted = [name for name, kind in learned.items() if kind != "ignored"]
@@ -216,7 +247,10 @@ class TableReader:
         rows, places = self.rows, self.places
         with self.source.reading():
             while rows:
-                yield events.convert(rows, places)
+                batch = events.convert(rows, places)
+                batch.notices += self.splitter.notices
+                self.splitter.notices.clear()
+                yield batch
                 rows, places = self.splitter.take(BATCH_ROWS, BATCH_SIZE)
 
 

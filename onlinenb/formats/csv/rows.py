@@ -9,7 +9,7 @@ from typing import Any
 import cython
 from cython import Py_ssize_t as Int
 
-from onlinenb.formats.batch import MAX_RECORD, Reject
+from onlinenb.formats.batch import MAX_RECORD, Notice, Reject
 from onlinenb.formats.json.lines import KEPT
 
 BLOCK = 1 << 16
@@ -56,6 +56,13 @@ class Lines:
             cut_lines(text, self.held)
         return bool(text)
 
+    def pass_empty(self) -> bool:
+        """Move past the next line, if it is empty."""
+        self.kept = self.at
+        is_empty = (self.at < len(self.held) or self.fill()) and self.held[self.at].isspace()
+        self.at += is_empty
+        return is_empty
+
     def peek(self, count: int, size: int) -> list[str]:
         """The first lines, which stay to be read."""
         while len(self.held) < count and sum(map(len, self.held)) < size and self.fill():
@@ -70,10 +77,14 @@ class Splitter:
     lines: Lines
     separator: str
     reader: Any
+    gaps: Int  # separators in a usual line
+    notices = cython.declare(list, visibility="readonly")
 
-    def __init__(self, lines: Lines, separator: str) -> None:
+    def __init__(self, lines: Lines, separator: str, sample: list[str]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
-        self.lines, self.separator = lines, separator
+        self.lines, self.separator, self.notices = lines, separator, []
+        gaps = [line.count(separator) for line in sample if '"' not in line and separator in line]
+        self.gaps = max(gaps, key=gaps.count, default=-1)
         self.reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
 
     def take(self, count: Int, size: Int) -> tuple[list[Any], list[int]]:
@@ -100,10 +111,26 @@ class Splitter:
 
     @cython.cfunc
     def quoted(self) -> Any:
+        """Many programs write tabs with no quoting, so a quote there may be only a quote."""
+        lines = self.lines
         try:
-            return next(self.reader)
+            cells = next(self.reader)
         except csv.Error:
-            line = self.lines.held[self.lines.kept]
+            cells = None
+        line = lines.held[lines.kept]
+        if cells is not None and lines.at == lines.kept + 1:
+            return cells
+        spanned = [line] if cells is None else lines.held[lines.kept : lines.at]
+        are_rows = all([one.count(self.separator) == self.gaps for one in spanned])
+        if are_rows and self.separator == "\t":
+            lines.at = lines.kept + 1
+            return line
+        if cells is not None:
+            if are_rows and len(spanned) > 2:
+                first = lines.before + lines.kept + 1
+                text = f"line {first}: its quote makes one row of {len(spanned)} lines like rows"
+                self.notices.append(Notice("quote", text))
+            return cells
         if line.count('"') % 2:
             return self.reject("a quote opens here and is never closed", MAX_RECORD)
         self.lines.at = self.lines.kept + 1  # only padding or more text after a closing quote

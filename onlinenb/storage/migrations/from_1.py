@@ -79,7 +79,8 @@ class Upgrade:
             for role, channel in enumerate(channels)
         ]
         high = high if high > -np.inf else None
-        return state.FieldState(name, numbers, strings, words, rises, falls, high, settled, new)
+        tallies = numbers, strings, words, rises, falls
+        return state.FieldState(name, *tallies, high, settled, new, new[2] is not None)
 
     def kind_of(self, name: Any, role: int) -> str:
         if (

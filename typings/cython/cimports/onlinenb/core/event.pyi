@@ -6,5 +6,9 @@ NUMBER: int
 CATEGORY: int
 TEXT: int
 STRAY: int
+WORDS: int
+NUMERAL: int
+TIME: int
+BLANK: int
 Entry: Any
 Value: Any

@@ -1,0 +1,1 @@
+from onlinenb.core.reading.strings import *  # noqa: F403

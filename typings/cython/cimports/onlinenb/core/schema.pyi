@@ -1,0 +1,1 @@
+from onlinenb.core.schema import *  # noqa: F403
