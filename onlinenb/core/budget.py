@@ -9,7 +9,7 @@ from cython.cimports.onlinenb.core.sizes import LANES, MAX_PAIRS
 from onlinenb.core.settings import Settings
 
 # In bytes, as measured. Those for a class include some room for more classes.
-VALUE = 48  # in a vocabulary, besides its key
+VALUE = 72  # in a vocabulary, besides its key
 FIELD = 2560  # of Python's objects, for each way in which it is read
 FIELD_AND_CLASS = {"adaptive": 256, "mixed": 96, "binned": 704, "other": 80}
 PAIR_AND_CLASS = 768

@@ -17,7 +17,7 @@ BINARY = {
 }
 TEXT = {
     "ARFF": r"(?i)(%.*\s+)*+@relation\s",
-    "JSON array": r"\[\s*(\{|\]?\s*$)",
+    "JSON array": r"((#|//|```).*\n\s*)*\[\s*(\{|\]?\s*$)",
     "JSON Lines": r"((#|//|```).*\n\s*)*\{|$",
 }
 OTHER_BINARY = {

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from bench.commands import replay
-from bench.harness import ONLINENB, process, shown, table, versus
+from bench.harness import ONLINENB, process, table, versus
 from onlinenb.core.reading.tokeniser import tokens
 
 TITLE = "Text, beside Vowpal Wabbit"
@@ -27,15 +27,14 @@ def compare(path, options):
     with path.open(encoding="utf-8", newline="") as file:
         header, *rows = csv.reader(file)
     classes = {label: k for k, label in enumerate(sorted({row[1] for row in rows}), 1)}
-    times = max(1, int(100_000 * options.scale) // len(rows))
+    times = max(1, int(300_000 * options.scale) // len(rows))
     ours, theirs, out = (options.folder / name for name in ("t.csv", "t.vw", "t.out"))
     with ours.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([header, *rows * times])
     theirs.write_text("".join(f"{classes[y]} {features(x)}\n" for x, y in rows) * times, "utf-8")
     command = [sys.executable, "-m", "vowpalwabbit", "-d", theirs, "-p", out, "--quiet"]
     command += ["--oaa", len(classes), "-b", 24, "--loss_function", "logistic"]
-    scores = "--probabilities"
-    wall = process([*command, scores], repeats=2).wall
+    its, our = process([*command, "--probabilities"], repeats=2), replay(ours, "adaptive", 2)
     process(command, repeats=1)
     answers = zip(out.read_text().split(), rows, strict=False)
     right = sum(int(answer) == classes[row[1]] for answer, row in answers)
@@ -45,8 +44,8 @@ def compare(path, options):
         path.stem,
         f"{100 * json.loads(summary)['accuracy']:.2f}",
         f"{100 * right / len(rows):.2f}",
-        versus(TITLE, replay(ours, "adaptive", 2).wall / each, wall / each),
-        shown(wall / each),
+        versus(TITLE, our.wall / each, its.wall / each),
+        f"{its.cpu / our.cpu:.1f}x",
     )
 
 
@@ -58,5 +57,5 @@ def is_text(path):
 def run(options):
     if options.data:
         paths = filter(is_text, sorted(options.data.glob("*.csv")))
-        header = ["File", "Accuracy", "Its accuracy", "A row", "Its time"]
+        header = ["File", "Accuracy", "Its accuracy", "A row, by the clock", "In CPU time"]
         table(TITLE, header, (compare(path, options) for path in paths))

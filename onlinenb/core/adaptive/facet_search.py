@@ -75,7 +75,7 @@ class FacetSearch:
         axis: Axis
         field: Field
         slots = self.sample.slots()
-        self.order = slots[np.random.default_rng(0).permutation(len(slots))]
+        self.order = slots[np.argsort(np.arange(len(slots)) ** 3 * 0.6180339887 % 1)]  # shuffled
         for axis in axes:
             field = self.schema.fields[axis.channel.field]
             if field.inferred and axis.is_numeric:
@@ -140,8 +140,8 @@ class FacetSearch:
 
     @cython.cfunc
     def tells_by_pieces(self, field: Field, values: dict[int, int]) -> float:
-        """How much more often than by chance a string has the class of the last with the same
-        piece. Zero for a counter, whose next values will have none of what was learned."""
+        """How much more often than by chance a string has the class of those before it with the
+        same piece. Zero for a counter, whose next values will have none of what was learned."""
         members, keys = self.sample.members, field.category.vocabulary
         slots = np.array(list(values.values()))
         arrivals = np.argsort([members[cython.cast(Int, slot)].serial for slot in slots.tolist()])
@@ -153,7 +153,7 @@ class FacetSearch:
         chances = (np.bincount(labels) / len(labels)).tolist()
         event: Event = Event()
         bag: Bag = Bag(event)
-        last: dict[int, int] = {}
+        met: dict[int, list[Any]] = {}  # by piece: its strings, their chances, and their classes
         lead = squares = 0.0
         for row, c in zip(values, labels, strict=True):
             event.size = event.tokens = 0  # its new tokens keep their numbers
@@ -161,9 +161,10 @@ class FacetSearch:
             self.put_pieces(field, row, bag)
             vote = 0.0
             for k in range(event.tokens):
-                if (before := last.get(event.rows[k])) is not None:
-                    vote += (before == c) - chances[before]
-                last[event.rows[k]] = c
+                its = met.setdefault(event.rows[k], [0, 0.0, {}])
+                alike: Int = its[2].get(c, 0)
+                vote += (alike - its[1]) / max(its[0], 1)
+                its[0], its[1], its[2][c] = its[0] + 1, its[1] + chances[c], alike + 1
             lead, squares = lead + vote, squares + vote * vote
         return lead / sqrt(squares + 1e-9)
 

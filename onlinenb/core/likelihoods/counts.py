@@ -90,8 +90,10 @@ class Counts(Likelihood):
         total: float = 0.0
         for i in range(size):
             needed = max(needed, rows[i] + 1)
-            revived += rows[i] >= known or (self.dead and self.is_dead(rows[i]))
+            revived += rows[i] >= known
             total += times[i] if times else 1.0
+        for i in range(size if self.dead else 0):
+            revived += rows[i] < known and self.is_dead(rows[i])
         if needed > known:
             cells.grow(needed)
         self.dead += needed - known - revived

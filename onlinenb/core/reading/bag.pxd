@@ -15,9 +15,9 @@ cdef class Bag:
     cdef bint only_known
     cdef void open(self, Entry* entry, Vocabulary vocabulary, Py_ssize_t most) noexcept
     cdef append(self, Py_ssize_t row, double count)
-    cdef put(self, Py_ssize_t row, double count)
+    cdef Py_ssize_t put(self, Py_ssize_t row, double count) except -2
     cdef reindex(self)
-    cdef put_bytes(self, const char* key, Py_ssize_t length, double count)
+    cdef Py_ssize_t put_bytes(self, const char* key, Py_ssize_t length, double count) except -2
     cdef Py_ssize_t row_of(self, object token) except? -1
     cdef Py_ssize_t row_of_number(self, double number) except? -1
     cdef Vocabulary new_tokens(self)

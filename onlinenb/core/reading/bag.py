@@ -11,7 +11,6 @@ from cython import p_const_char, p_longlong
 from cython.cimports.libc.string import memset
 from cython.cimports.onlinenb.core.event import Entry
 from cython.cimports.onlinenb.core.storage.table import address_of
-from cython.cimports.onlinenb.core.storage.vocabulary import hashed
 
 from onlinenb.core.event import Event
 from onlinenb.core.storage.vocabulary import Vocabulary
@@ -62,7 +61,8 @@ class Bag:
         event.tokens += 1
         event.entries[self.entry].size += 1
 
-    def put(self, row: Int, count: float) -> None:
+    def put(self, row: Int, count: float) -> Int:
+        """Gives its place among the event's tokens, or -1 if it is left out."""
         event = self.event
         size: Int = event.tokens - self.start
         if 4 * size >= self.mask or size != self.indexed:
@@ -72,12 +72,17 @@ class Bag:
             place: Int = self.slots[at] - self.stamp
             if event.rows[place] == row:
                 event.counts[place] += count
-                return
+                return place
             at = (at + 1) & self.mask
-        if size < self.most:
-            self.append(row, count)
-            self.slots[at] = self.stamp + event.tokens - 1
-            self.indexed += 1
+        if size >= self.most:
+            return -1
+        place = event.tokens
+        if place == event.token_room:
+            event.reserve(0, 2 * place + 16)
+        event.rows[place], event.counts[place], event.tokens = row, count, place + 1
+        event.entries[self.entry].size = self.indexed = size + 1
+        self.slots[at] = self.stamp + place
+        return place
 
     def reindex(self) -> None:
         event = self.event
@@ -93,13 +98,11 @@ class Bag:
                 at = (at + 1) & self.mask
             self.slots[at] = self.stamp + place
 
-    def put_bytes(self, key: p_const_char, length: Int, count: float) -> None:
-        code = hashed(key, length)
-        row = self.vocabulary.find_hashed(key, length, code)
-        if row >= 0:
-            self.put(row, count)
-        elif self.event.tokens - self.start < self.most and not self.only_known:
-            self.put(-1 - self.new_tokens().add_hashed(key, length, code), count)
+    def put_bytes(self, key: p_const_char, length: Int, count: float) -> Int:
+        row = self.vocabulary.find(key, length)
+        if row < 0 and (self.only_known or self.event.tokens - self.start >= self.most):
+            return -1
+        return self.put(row if row >= 0 else -1 - self.new_tokens().add(key, length), count)
 
     def row_of(self, token: Any) -> Int:
         row = self.vocabulary.row_of(token, False)

@@ -12,17 +12,32 @@ import unicodedata
 from typing import Any
 
 import cython
+import numpy as np
 from cython import Py_ssize_t as Int
 from cython import p_char
-from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.libc.string import memcpy
-from cython.cimports.onlinenb.core.reading.grams import LONGEST, MOST_SPANS
-from cython.cimports.onlinenb.core.reading.tokeniser import DIGIT, LETTER, UNSPACED, code_at, cut
+from cython.cimports.onlinenb.core.reading.folding import Folding
+from cython.cimports.onlinenb.core.reading.grams import (
+    CACHED,
+    CACHED_PIECES,
+    LONGEST,
+    MOST_SPANS,
+    Pieces,
+)
+from cython.cimports.onlinenb.core.reading.tokeniser import (
+    DIGIT,
+    LETTER,
+    UNSPACED,
+    Span,
+    code_at,
+    cut,
+)
+from cython.cimports.onlinenb.core.storage.table import address_of
 
 from onlinenb.core.reading.bag import Bag
 from onlinenb.core.spelling import normalised
 
-MOST_CHARACTERS = 1 << 16
+MOST_CHARACTERS = cython.declare(Int, 1 << 16)
 PIECE = cython.declare(Int, 4)
 ENTITY = re.compile(r"&#?\w{1,32};")
 INVISIBLE = re.compile(
@@ -47,8 +62,10 @@ def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     text = normalised(INVISIBLE.sub("", text)).casefold().replace("i\u0307", "i")
-    text = text.translate(VARIANTS) if HAS_VARIANTS.search(text) else text
-    return text.encode(errors="replace").decode()
+    return text.translate(VARIANTS) if HAS_VARIANTS.search(text) else text
+
+
+FOLDING = cython.declare(Folding, Folding(folded, "&"))
 
 
 @cython.cfunc
@@ -62,18 +79,24 @@ def bare(code: Int) -> Int:
 
 
 class Grams:
-    """`take` a text, and then put its words in a bag before its pieces in any."""
+    """`take` a text, and then put its words in a bag before its pieces in any.
+
+    Most of a text's tokens are pieces of common words, so the `cache` keeps their rows.
+    """
+
+    def __init__(self) -> None:
+        self.store = np.zeros(CACHED * cython.sizeof(Pieces), np.uint8)
+        self.cache: Any = cython.cast(cython.pointer[Pieces], address_of(self.store))
 
     def take(self, text: str) -> None:
-        size: Int = 0
         at: Int = 0
-        self.text = folded(text[:MOST_CHARACTERS])
-        self.utf8: Any = PyUnicode_AsUTF8AndSize(self.text, cython.address(size))
+        self.text = FOLDING.utf8(text[:MOST_CHARACTERS])
+        self.utf8: Any = self.text
         self.spans: Any
-        self.size = cut(self.utf8, size, cython.address(at), True, self.spans, MOST_SPANS)
+        self.size = cut(self.utf8, len(self.text), cython.address(at), True, self.spans, MOST_SPANS)
 
     def put_words(self, bag: Bag) -> None:
-        event = bag.event
+        event, self.first_word, self.words_epoch = bag.event, bag.start, bag.vocabulary.epoch
         for i in range(self.size):
             span, place = self.spans + i, event.tokens
             bag.put_bytes(self.utf8 + span.start, span.end - span.start, 1.0)
@@ -96,29 +119,45 @@ class Grams:
 
     def put_pieces(self, bag: Bag) -> None:
         """In place of a count, each gets the place of the first word that has it."""
-        word = cython.declare("char[4 * LONGEST + 8]")
-        starts = cython.declare("int[LONGEST + 4]")
+        event = bag.event
         for i in range(self.size):
             span = self.spans + i
             if span.place < 0 or not LETTER <= span.role <= DIGIT:
                 continue
-            letters = marked(self.utf8, span.start, span.end, word, starts)
-            for k in range(max(letters - PIECE + 1, 1)):
-                put_piece(
-                    bag, word + starts[k], starts[min(k + PIECE, letters)] - starts[k], span.place
+            word: Int = event.rows[self.first_word + span.place]
+            known, before = self.cache + (word & (CACHED - 1)), event.tokens
+            is_cached = (
+                known.words_epoch == self.words_epoch and known.epoch == bag.vocabulary.epoch
+            )
+            if is_cached and known.word == word:
+                for k in range(known.size):
+                    bag.put(known.rows[k], 0.0)
+            else:
+                known.word, known.words_epoch = word, self.words_epoch
+                self.cut_word(span, bag, known)
+            for place in range(before, event.tokens):
+                event.counts[place] = span.place
+
+    def cut_word(self, span: cython.pointer[Span], bag: Bag, known: cython.pointer[Pieces]) -> None:
+        """Its pieces are cached if it and all of them are known."""
+        word = cython.declare("char[4 * LONGEST + 8]")
+        starts = cython.declare("int[LONGEST + 4]")
+        letters = marked(self.utf8, span.start, span.end, word, starts)
+        runs: Int = max(letters - PIECE + 1, 1)
+        known.epoch, known.size = 0, runs + (span.role == DIGIT)
+        is_known: cython.bint = known.word >= 0 and known.size <= CACHED_PIECES
+        for k in range(known.size):
+            if k < runs:
+                place = bag.put_bytes(
+                    word + starts[k], starts[min(k + PIECE, letters)] - starts[k], 0.0
                 )
-            if span.role == DIGIT:  # its length tells a phone number from a year
+            else:  # its length tells a phone number from a year
                 word[0], word[1] = 35, 46 + letters
-                put_piece(bag, word, 2, span.place)
-
-
-@cython.cfunc
-@cython.inline
-def put_piece(bag: Bag, key: p_char, length: Int, owner: Int) -> None:
-    place = bag.event.tokens
-    bag.put_bytes(key, length, 0.0)
-    if bag.event.tokens > place:
-        bag.event.counts[place] = owner
+                place = bag.put_bytes(word, 2, 0.0)
+            is_known = is_known and place >= 0 and bag.event.rows[place] >= 0
+            if is_known:
+                known.rows[k] = bag.event.rows[place]
+        known.epoch = bag.vocabulary.epoch if is_known else 0
 
 
 @cython.cfunc

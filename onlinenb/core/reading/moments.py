@@ -36,7 +36,7 @@ _MOMENT = re.compile(
 )
 _DATE_NAME = re.compile(
     r"(?i:date|stamp|日期|[_ ](at|on)$|(^|\.)(created|updated|modified|opened|closed|received|sent"
-    r"|due|dob)$)|[a-z](At|On)$"
+    r"|due|dob|when|datum)$)|[a-z](At|On)$"
 )
 _TIME_NAME = re.compile(r"time|epoch|(^|[_ .])(ts|day)$|时间", re.IGNORECASE)
 _EITHER_WAY = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d\d(?:\d\d)?)(?!\d)")

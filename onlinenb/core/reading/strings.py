@@ -48,9 +48,11 @@ def digits_in(text: str) -> Int:
     """Zero for anything too long or too wordy to be a number or a time."""
     digits: Int = 0
     letters: Int = 0
-    for character in text if len(text) < 60 else "":
+    if len(text) >= 60:
+        return 0
+    for character in text:
         digits += "0" <= character <= "9"
-        letters += "a" <= character <= "z" or "A" <= character <= "Z"
+        letters += "a" <= character <= "z" or "A" <= character <= "Z" or character > "\u3000"
     return digits if letters < 24 else 0
 
 
@@ -195,7 +197,8 @@ class Strings(Entries):
             value = as_text(value)
         words = NAN
         if field.inferred:
-            words = 0.0 if is_code else count_words(value) if type(value) is str else 1.0
+            is_counted = type(value) is str and not field.settled
+            words = 0.0 if is_code else count_words(value) if is_counted else 1.0
             is_text = is_text or (words >= 2.75 and not field.strings)  # as it is about to be
         if is_text:
             self.open(field, TEXT, words)

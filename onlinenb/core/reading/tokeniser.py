@@ -12,8 +12,8 @@ import unicodedata
 import cython
 from cython import Py_ssize_t as Int
 from cython import p_const_char, p_uchar
-from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.onlinenb.core.event import TEXT, Event
+from cython.cimports.onlinenb.core.reading.folding import Folding
 from cython.cimports.onlinenb.core.reading.tokeniser import (
     DIGIT,
     FLAG,
@@ -30,6 +30,7 @@ from onlinenb.core.reading.bag import Bag
 from onlinenb.core.spelling import normalised
 
 ROLES = cython.declare(cython.uchar[0x110000])  # by code point, filled as they are met
+FOLDING = cython.declare(Folding, Folding(lambda text: normalised(text).casefold()))
 UNSPACED_SCRIPTS = (
     *("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "BOPOMOFO", "YI "),
     *("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "TAI ", "JAVANESE", "BALINESE"),
@@ -115,13 +116,9 @@ def cut(
 
 def tokenise(text: str, bag: Bag) -> None:
     spans = cython.declare(Span[256])
-    if text.isascii():
-        text = text.lower()
-    else:
-        text = normalised(text).casefold().encode(errors="replace").decode()
-    size: Int = 0
+    folded = FOLDING.utf8(text)
+    utf8, size = cython.cast(p_const_char, folded), len(folded)
     at: Int = 0
-    utf8 = PyUnicode_AsUTF8AndSize(text, cython.address(size))
     pair_start: Int = -1
     pair_end: Int = -1  # of the last unspaced character
     while at < size:

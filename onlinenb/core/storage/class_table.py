@@ -141,6 +141,15 @@ class ClassTable:
     def sum_rows(self, rows: p_const_int, size: Int, sums: p_double) -> cython.void:
         """Add the first block of those rows that there are."""
         row = cython.declare(Row)
+        if self.dense.width == 2 and not self.lists:  # the sums stay in registers
+            first, second, data, stride = sums[0], sums[1], self.dense.data, self.dense.stride
+            for i in range(size):
+                if 0 <= rows[i] < self.rows:
+                    first, second = (
+                        first + data[rows[i] * stride],
+                        second + data[rows[i] * stride + 1],
+                    )
+            sums[0], sums[1], size = first, second, 0
         for i in range(size):
             if 0 <= rows[i] < self.rows:
                 self.row(rows[i], cython.address(row))

@@ -13,10 +13,11 @@ import cython
 import msgspec
 import numpy as np
 from cython import Py_ssize_t as Int
-from cython import p_char, p_const_char, p_const_int, p_longlong, p_uchar, p_ulonglong, ulonglong
+from cython import p_char, p_const_char, p_const_int, p_longlong, p_uchar, ulonglong
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.libc.string import memcmp, memcpy, memmove, memset
 from cython.cimports.onlinenb.core.storage.table import address_of
+from cython.cimports.onlinenb.core.storage.vocabulary import Slot
 from numpy.typing import NDArray
 
 from onlinenb.core import budget
@@ -26,12 +27,12 @@ from onlinenb.core.state import PIECE_BYTES, Pieces, VocabularyState, require
 # Seeded, so that no input can be built to collide. Row numbers do not depend on it.
 SEED = cython.declare(ulonglong, int.from_bytes(os.urandom(8)))
 ODD = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
-LOW = cython.declare(ulonglong, 0xFFFFFFFF)
 
 # A string's key is its UTF-8. Other keys start with a byte that UTF-8 never uses.
 NUMBER = cython.declare(Int, 0xFF)
 PACKED = b"\xfe"
 DIRECT = cython.declare(Int, 1 << 22)  # whole numbers below this skip the hash table
+epochs = cython.declare(Int, 0)
 VALUE_BYTES = cython.declare(Int, budget.VALUE)
 LOAD_BYTES = cython.declare(Int, 256)  # a long key counts as several against max_values
 
@@ -57,6 +58,40 @@ def hashed(key: p_const_char, length: Int) -> ulonglong:
     return stable_hash(key, length, SEED) >> 32
 
 
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def describe(key: p_const_char, length: Int, slot: cython.pointer[Slot]) -> cython.void:
+    """Reads that overlap spare a loop, whose end the processor could not foresee."""
+    low: cython.uint = 0
+    high: cython.uint = 0
+    code: ulonglong = 0
+    if length > 8:
+        memcpy(cython.address(slot.head), key, 8)
+        for at in range(8, length, 8):
+            word: ulonglong = 0
+            memcpy(cython.address(word), key + min(at, length - 8), 8)
+            code = (code ^ word ^ SEED) * ODD
+            code ^= code >> 29
+    elif length >= 4:
+        memcpy(cython.address(low), key, 4)
+        memcpy(cython.address(high), key + length - 4, 4)
+        slot.head = cython.cast(ulonglong, high) << 32 | low
+    else:
+        data = cython.cast(p_uchar, key)
+        slot.head = data[0] | data[length >> 1] << 8 | data[length - 1] << 16 if length else 0
+    code = (code ^ slot.head ^ SEED) * ODD + length
+    slot.tag = ((code ^ code >> 32) * ODD >> 36) << 4 | min(length, 15)
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def next_epoch() -> Int:
+    global epochs
+    epochs += 1
+    return epochs
+
+
 def token_of(key: bytes) -> Any:
     """The token or category that a key stands for."""
     if key[:1] == b"\xff":
@@ -68,52 +103,56 @@ def token_of(key: bytes) -> Any:
 
 
 class Vocabulary:
-    """An open-addressed hash table. A slot holds a key's hash above its row number plus one."""
+    """An open-addressed hash table. Most keys fit in their `Slot`, so one read finds them.
+
+    A row means the same for as long as the `epoch` does, which no other vocabulary shares.
+    """
 
     def __init__(self) -> None:
         self.size = self.load = self.room = self.column_room = 0
+        self.epoch = next_epoch()
         self.reserve_rows(4)
         self.reserve_bytes(32)
 
-    def probe(self, key: p_const_char, length: Int, code: ulonglong) -> Int:
-        """The slot that holds the key, or the empty one where it belongs."""
-        at: Int = code & self.mask
-        while self.slots[at]:
-            if self.slots[at] >> 32 == code:
-                end = self.ends + (self.slots[at] & LOW)
+    def probe(self, key: p_const_char, length: Int, wanted: cython.pointer[Slot]) -> Any:
+        """The slot that holds the key, or the empty one where it belongs. Fills in `wanted`."""
+        describe(key, length, wanted)
+        at: Int = wanted.tag >> 4 & self.mask
+        while self.slots[at].place:
+            slot = self.slots + at
+            if slot.tag == wanted.tag and slot.head == wanted.head:
+                if length <= 8:
+                    break
+                end = self.ends + slot.place
                 if end[0] - end[-1] == length and not memcmp(self.bytes + end[-1], key, length):
                     break
             at = (at + 1) & self.mask
-        return at
+        return self.slots + at
 
     def find(self, key: p_const_char, length: Int) -> Int:
         """The key's row, or -1."""
-        return self.find_hashed(key, length, hashed(key, length))
-
-    def find_hashed(self, key: p_const_char, length: Int, code: ulonglong) -> Int:
-        row: Int = self.slots[self.probe(key, length, code)] & LOW
-        return row - 1
+        wanted = cython.declare(Slot)
+        place: Int = self.probe(key, length, cython.address(wanted)).place
+        return place - 1
 
     def add(self, key: p_const_char, length: Int) -> Int:
         """The key's row, a new one if need be."""
-        return self.add_hashed(key, length, hashed(key, length))
-
-    def add_hashed(self, key: p_const_char, length: Int, code: ulonglong) -> Int:
-        at = self.probe(key, length, code)
-        if self.slots[at]:
-            row: Int = self.slots[at] & LOW
-            return row - 1
+        wanted = cython.declare(Slot)
+        slot = self.probe(key, length, cython.address(wanted))
+        if slot.place:
+            return slot.place - 1  # type: ignore[no-any-return]
         start: Int = self.ends[self.size]
         if 2 * self.size > self.mask:
             self.reserve_rows(2 * self.size)
-            at = self.probe(key, length, code)
+            slot = self.probe(key, length, cython.address(wanted))
         if start + length > self.room:
             self.reserve_bytes(2 * (start + length))
         memcpy(self.bytes + start, key, length)
         self.size += 1
         self.load += 1 + length // LOAD_BYTES
         self.ends[self.size] = start + length
-        self.slots[at] = code << 32 | self.size
+        wanted.place = self.size
+        slot[0] = wanted
         return self.size - 1
 
     def row_of(self, token: Any, add: bool) -> Int:
@@ -164,13 +203,14 @@ class Vocabulary:
         return found
 
     def clear(self) -> cython.void:
-        if self.mask < 64 * self.size:
-            memset(self.slots, 0, 8 * (self.mask + 1))
+        wanted = cython.declare(Slot)
+        if self.mask < 32 * self.size:
+            memset(self.slots, 0, 16 * (self.mask + 1))
         else:  # newest first, so that no probe chain is broken
             for row in range(self.size - 1, -1, -1):
                 key = self.bytes + self.ends[row]
                 length: Int = self.ends[row + 1] - self.ends[row]
-                self.slots[self.probe(key, length, hashed(key, length))] = 0
+                self.probe(key, length, cython.address(wanted)).place = 0
         self.size = self.load = self.column_room = 0
 
     def reserve_bytes(self, room: Int) -> None:
@@ -186,34 +226,36 @@ class Vocabulary:
         count: Int = 8
         while count < 2 * rows:
             count *= 2
-        slot_store, end_store = np.zeros(count, np.uint64), np.zeros(count // 2 + 1, np.int64)
-        slots = cython.cast(p_ulonglong, address_of(slot_store))
+        slot_store, end_store = np.zeros(2 * count, np.uint64), np.zeros(count // 2 + 1, np.int64)
+        slots = cython.cast(cython.pointer[Slot], address_of(slot_store))
         ends = cython.cast(p_longlong, address_of(end_store))
         for old in range(self.mask + 1 if self.size else 0):
-            if self.slots[old]:
-                at: Int = self.slots[old] >> 32 & (count - 1)
-                while slots[at]:
+            if self.slots[old].place:
+                at: Int = self.slots[old].tag >> 4 & (count - 1)
+                while slots[at].place:
                     at = (at + 1) & (count - 1)
                 slots[at] = self.slots[old]
         if self.size:
             memcpy(ends, self.ends, 8 * (self.size + 1))
         self.slot_store, self.end_store = slot_store, end_store
-        self.slots: p_ulonglong = slots
+        self.slots: Any = slots
         self.ends: p_longlong = ends
         self.mask: int = count - 1
 
     def index_keys(self) -> bool:
         """Fill the slots afresh. False if a key stands twice."""
-        memset(self.slots, 0, 8 * (self.mask + 1))
+        wanted = cython.declare(Slot)
+        memset(self.slots, 0, 16 * (self.mask + 1))
         self.load = self.column_room = 0
+        self.epoch = next_epoch()
         for row in range(self.size):
             key = self.bytes + self.ends[row]
             length: Int = self.ends[row + 1] - self.ends[row]
-            code = hashed(key, length)
-            at = self.probe(key, length, code)
-            if self.slots[at]:
+            slot = self.probe(key, length, cython.address(wanted))
+            if slot.place:
                 return False
-            self.slots[at] = code << 32 | (row + 1)
+            wanted.place = row + 1
+            slot[0] = wanted
             self.load += 1 + length // LOAD_BYTES
         return True
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from typing import Any
 
 import cython
@@ -13,6 +14,8 @@ from onlinenb.formats.batch import MAX_RECORD, Notice, Reject
 from onlinenb.formats.json.lines import KEPT
 
 BLOCK = 1 << 16
+LONE_RETURN = re.compile("\r(?!\n)")
+LONGEST = cython.declare(Int, MAX_RECORD)
 
 
 @cython.cclass
@@ -50,7 +53,7 @@ class Lines:
             while more and more[-1] not in "\r\n":
                 more = self.file.readline(BLOCK)
         text = text + last if self.held or self.before else (text + last).removeprefix("\ufeff")
-        if "\r" in text and text.count("\r") > text.count("\r\n"):
+        if LONE_RETURN.search(text):
             self.held += io.StringIO(text, newline="").readlines()
         else:
             cut_lines(text, self.held)
@@ -98,7 +101,7 @@ class Splitter:
                 break
             line: str = lines.held[lines.at]
             places.append(lines.before + lines.at + 1)
-            if len(line) > MAX_RECORD:
+            if len(line) > LONGEST:
                 rows.append(self.reject(f"the line has more than {MAX_RECORD:,} characters", KEPT))
             elif '"' in line:
                 rows.append(self.quoted())

@@ -22,7 +22,7 @@ def json_array(chunks: Iterator[bytes], name: str) -> Iterator[Batch]:
             parser.send(chunk) if chunk else parser.close()
             records = [encode(item) for item in items]
         except (ijson.JSONError, ValueError, ArithmeticError, RecursionError) as error:
-            cause = str(error).splitlines()[0]
+            cause = " ".join(str(error).split()[:40])  # with the text around it
             raise InputError(f"{name}: item {number + len(items)} is not JSON: {cause}") from None
         if records:
             yield Batch(records, range(number, number + len(records)), "item")

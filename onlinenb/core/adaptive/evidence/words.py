@@ -6,6 +6,7 @@ import cython
 from cython import Py_ssize_t as Int
 from cython import p_double
 from cython.cimports.libc.math import log, pow
+from cython.cimports.libc.string import memcpy
 from cython.cimports.onlinenb.core.adaptive.term import Query, Term
 from cython.cimports.onlinenb.core.classes import Classes
 from cython.cimports.onlinenb.core.event import Value
@@ -86,6 +87,7 @@ class Words(Term):
         it differ from α / total, by the factor 1 + count / α. Those factors are multiplied up, and
         a log is taken only before the product could overflow."""
         row = cython.declare(Row)
+        own = cython.declare(cython.double[4], [1.0, 1.0, 1.0, 1.0])
         counts: Counts = cython.cast(Counts, self.statistics[lane])
         count, cells, held = self.classes.count, counts.cells, self.query.held_out
         width, scales = self.work.width, self.clock.scales
@@ -99,7 +101,19 @@ class Words(Term):
                 slopes[at], products[at], logs[at] = scales.data[h * scales.width + c] / alpha, 1, 0
                 most = max(most, 1 + slopes[at] * counts.totals.data[h * counts.totals.width + c])
         bound, known = 1.0, 0.0
-        for i in range(value.size):
+        start: Int = 0
+        if width == 2 == cells.dense.width and held < 0 and not (cells.lists or counts.dead):
+            # With two classes the products stay in registers, for as long as they cannot overflow.
+            while start < value.size and max(own[0], own[1], own[2], own[3]) * most < 1e290:
+                if 0 <= value.rows[start] < cells.rows:
+                    here = cells.dense.data + 4 * cython.cast(Int, value.rows[start])
+                    for k in range(4):
+                        own[k] *= 1 + here[k] * slopes[k]
+                    known += 1
+                start += 1
+            memcpy(products, own, 32)
+            bound = max(own[0], own[1], own[2], own[3])
+        for i in range(start, value.size):
             if not self.is_known(counts, value.rows[i], share):
                 continue
             if bound * most > 1e290:

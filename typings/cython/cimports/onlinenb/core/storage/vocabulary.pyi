@@ -1,1 +1,5 @@
+from typing import Any
+
 from onlinenb.core.storage.vocabulary import *  # noqa: F403
+
+Slot: Any

@@ -1,0 +1,1 @@
+from onlinenb.core.reading.folding import *  # noqa: F403
