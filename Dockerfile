@@ -1,7 +1,7 @@
 FROM python:3.13 AS build
 WORKDIR /source
 COPY . .
-RUN python -m venv /opt/onlinenb && /opt/onlinenb/bin/pip install --no-cache-dir .
+RUN python -m venv /opt/onlinenb && /opt/onlinenb/bin/pip install --no-cache-dir '.[avro]'
 ENV PATH=/opt/onlinenb/bin:$PATH
 RUN python scripts/sample_data.py /srv/segments.csv
 

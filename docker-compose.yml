@@ -32,7 +32,9 @@ services:
 
   publisher:
     build: .
-    command: publish /srv/segments.csv --rate 20 --kafka broker:19092 --topic events --partitions 6
+    command: >-
+      publish /srv/segments.csv --rate 20 --kafka broker:19092 --topic events --label-topic labels
+      --partitions 6
     depends_on:
       broker:
         condition: service_healthy
@@ -40,9 +42,9 @@ services:
   worker:
     build: .
     command: >-
-      run --kafka broker:19092 --topic events --group demo --output-topic predictions
-      --metrics-port 9100 --metrics-host 0.0.0.0
-    restart: on-failure # the publisher may not have made the topic yet
+      run --kafka broker:19092 --topic events --label-topic labels --group demo
+      --output-topic predictions --metrics-port 9100 --metrics-host 0.0.0.0
+    restart: on-failure # the publisher may not have made the topics yet
     stop_grace_period: 30s
     depends_on:
       publisher:

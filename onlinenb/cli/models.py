@@ -23,7 +23,7 @@ def read_models(paths: list[Any], given: options.Given) -> Iterable[Engine]:
     if cluster := options.cluster_of(given, ["group"], ["state_topic"]):
         from onlinenb.kafka.export import group_models
 
-        return group_models(cluster, given["group"], given["state_topic"])
+        return group_models(cluster, given["group"], given["state_topic"], say)
     return (read_model(path, say) for path in paths)
 
 

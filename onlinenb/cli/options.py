@@ -85,7 +85,9 @@ FIELDS = together(
         metavar="FIELD",
         help="Where the label is.  [default: label, or a table's last column]",
     ),
-    click.option("--id", metavar="FIELD", help="Where the id is.  [default: id]"),
+    click.option(
+        "--id", metavar="FIELD", help="Where the id is; on Kafka, @key is the key.  [default: id]"
+    ),
 )
 TABLE = together(
     FIELDS,
@@ -98,6 +100,11 @@ TABLE = together(
     click.option(
         "--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, if in doubt."
     ),
+)
+ENVELOPE = click.option(
+    "--envelope",
+    type=click.Choice(["connect", "debezium"], case_sensitive=False),
+    help="Each event is inside one of these.",
 )
 REJECTS = click.option(
     "--rejects",
@@ -176,7 +183,9 @@ def settings_of(asked: Given, label: str | None, id: str | None) -> Settings:
 def dialect_of(given: Given) -> Dialect:
     if given["id"] and given["id"] == given["label"]:
         raise click.UsageError(f"the field {given['id']!r} cannot be both the id and the label")
-    return Dialect(given["id"], given["label"])
+    if given["id"] == "@key" and not given.get("group"):
+        raise click.UsageError("--id @key is for `run --kafka`")
+    return Dialect(given["id"], given["label"], envelope=given.get("envelope"))
 
 
 def answer_options(given: Given) -> Given:

@@ -23,6 +23,7 @@ from onlinenb.stream.trial import Trial
 @click.argument("model", type=options.MODEL_PATH)
 @click.argument("file", type=click.Path(allow_dash=True), default="-")
 @options.TABLE
+@options.ENVELOPE
 @click.option(
     "--output", "--predictions", type=OUTPUT, help="Write the predictions here.  [default: stdout]"
 )

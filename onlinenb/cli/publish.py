@@ -26,6 +26,7 @@ from onlinenb.stream.sinks import Output
 @options.REJECTS
 @options.KAFKA
 @click.option("--topic", help="The topic to send to. It is created if need be.")
+@click.option("--label-topic", help="Send the labels here, apart from their events.")
 @click.option(
     "--partitions", type=click.IntRange(1), help="For a new topic.  [default: the broker's]"
 )
@@ -38,7 +39,7 @@ def publish(**given: Any) -> None:
       onlinenb publish sensors.csv --rate 100 --kafka localhost:9092 --topic events
     """
     options.check_outputs([given["file"]], [given["rejects"]])
-    cluster = options.cluster_of(given, ["topic"], ["partitions"])
+    cluster = options.cluster_of(given, ["topic"], ["partitions", "label_topic"])
     with Reading(given, compact=False) as reading:
         reading.announce_label()
         if given["rate"]:
@@ -47,9 +48,13 @@ def publish(**given: Any) -> None:
         if cluster:
             from onlinenb.kafka.sending import sending
 
-            sink = reading.enter_context(sending(cluster, given["topic"], given["partitions"]))
+            sink = reading.enter_context(
+                sending(cluster, given["topic"], given["label_topic"], given["partitions"])
+            )
         reading.consume(
-            Publisher(options.dialect_of(given), reading.kinds), sink, shows_progress=bool(cluster)
+            Publisher(options.dialect_of(given), reading.kinds, bool(given["label_topic"])),
+            sink,
+            shows_progress=bool(cluster),
         )
     counts = reading.tally.counts
     say(f"{counts['events']:,} events published, {counts['rejects']:,} rejects")

@@ -31,6 +31,7 @@ OUTPUT = click.Path(dir_okay=False, allow_dash=True)
 @click.command(short_help="Score a model on a table, row by row.")
 @click.argument("file", type=click.Path(allow_dash=True))
 @options.TABLE
+@options.ENVELOPE
 @click.option(
     "--model",
     "models",

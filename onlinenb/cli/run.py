@@ -34,6 +34,10 @@ from onlinenb.stream.sinks import Output, Rejects
 from onlinenb.stream.tally import Tally
 
 ONLY_KAFKA = ["output_topic", "dead_letter_topic", "state_topic", "start", "skip_lost"]
+UNMATCHED = (
+    "Are their events from before --start, or is --id wrong? On one topic, a label also needs the "
+    "same key and partitioner as its event"
+)
 
 
 @click.command(short_help="Predict and learn from a stream of events.")
@@ -49,6 +53,7 @@ ONLY_KAFKA = ["output_topic", "dead_letter_topic", "state_topic", "start", "skip
     help="Start from this model, if there is no state yet.",
 )
 @options.FIELDS
+@options.ENVELOPE
 @click.option("--model", type=options.MODEL_NAMES, help="[default: adaptive]")
 @options.MODEL
 @click.option(
@@ -76,7 +81,9 @@ ONLY_KAFKA = ["output_topic", "dead_letter_topic", "state_topic", "start", "skip
 )
 @click.option("--metrics-host", default="127.0.0.1", show_default=True, metavar="HOST")
 @options.KAFKA
-@click.option("--topic", help="The topic of events and labels.")
+@click.option("--topic", multiple=True, help="A topic of events and labels. Repeat it for more.")
+@click.option("--label-topic", multiple=True, help="A topic in which every record is a label.")
+@click.option("--schema-registry", metavar="URL", help="For records in Avro or JSON Schema.")
 @options.GROUP
 @click.option("--output-topic", help="Where predictions go.  [default: stdout]")
 @click.option(
@@ -101,7 +108,9 @@ def run(**given: Any) -> None:
         raise click.UsageError(
             "--state and --rejects do not go with --kafka, which keeps both in topics"
         )
-    cluster = options.cluster_of(given, ["topic", "group"], ONLY_KAFKA)
+    cluster = options.cluster_of(
+        given, ["topic", "group"], [*ONLY_KAFKA, "label_topic", "schema_registry"]
+    )
     stop = Stop(unblocks_output=cluster is None)
     asked = options.model_options(given, options.kinds_of(given))
     initial = InitialModel(asked, functools.partial(first_engine, given, asked))
@@ -110,13 +119,7 @@ def run(**given: Any) -> None:
     watch = Watch(given)
     with contextlib.closing(watch), contextlib.suppress(BrokenPipeError):
         if cluster:
-            from onlinenb.kafka.job import Job
-            from onlinenb.kafka.worker import Worker
-
-            job = Job(given["topic"], given["group"], *[given[name] for name in ONLY_KAFKA])
-            worker = Worker(cluster, job, initial, chosen, watch.scorecard, say)
-            output = None if job.output_topic else Output(sys.stdout.buffer)
-            worker.run(watch.sinks(output, worker.gauges), stop)
+            run_on_kafka(given, cluster, initial, chosen, watch, stop)
         else:
             run_on_stdin(given, initial, chosen, watch, stop)
     close_output()
@@ -129,6 +132,24 @@ def first_engine(given: Given, asked: Given) -> Engine:
     if given["init"]:
         return read_model(given["init"], say)
     return new_engine(options.settings_of(asked, given["label"], given["id"]))
+
+
+def run_on_kafka(
+    given: Given, cluster: Any, initial: InitialModel, chosen: Options, watch: Watch, stop: Stop
+) -> None:
+    from onlinenb.kafka.job import Job
+    from onlinenb.kafka.registry import Registry
+    from onlinenb.kafka.worker import Worker
+
+    topics, label_topics = (list(dict.fromkeys(given[name])) for name in ("topic", "label_topic"))
+    job = Job(topics, given["group"], label_topics, *[given[name] for name in ONLY_KAFKA])
+    if given["schema_registry"]:
+        job.registry = Registry(given["schema_registry"], *cluster.registry)
+    job.is_plain = not (job.registry or given["envelope"] or given["id"] == "@key")
+    worker = Worker(cluster, job, initial, chosen, watch.scorecard, say)
+    watch.tally.why_unmatched = UNMATCHED
+    output = None if job.output_topic else Output(sys.stdout.buffer)
+    worker.run(watch.sinks(output, worker.gauges, worker.facts), stop)
 
 
 def run_on_stdin(
@@ -172,12 +193,15 @@ class Watch:
         self.address = given["metrics_host"], given["metrics_port"]
         self.started = False
 
-    def sinks(self, output: Sink | None, gauges: Callable[[], dict[str, float]]) -> list[Sink]:
+    def sinks(
+        self, output: Sink | None, gauges: Callable[[], dict[str, float]], facts: Any = None
+    ) -> list[Sink]:
         sinks: list[Sink] = [self.tally, output] if output else [self.tally]
         if self.address[1] is not None:
             from onlinenb.report.prometheus import Exporter
 
             exporter = Exporter(self.tally, self.scorecard, gauges)
+            exporter.facts = facts or {}
             say(f"metrics at http://{self.address[0]}:{exporter.serve(*self.address)}/metrics")
             sinks.append(exporter)
         if sys.stderr.isatty() and (output is None or not sys.stdin.isatty()):
@@ -191,6 +215,7 @@ class Watch:
             return
         self.tally.remark_on_labels()
         self.tally.remark_on_classes()
+        self.tally.remark_on_waiting()
         say(self.tally.totals())
         summary = self.scorecard.summary([])
         if summary["rows"]:

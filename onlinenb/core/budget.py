@@ -40,7 +40,7 @@ class Budget:
         self.rest: int = rest if model == "adaptive" else 0
         has_bins = settings.kinds is not None and "binned" in settings.kinds.values()
         each = FIELD_AND_CLASS.get("binned" if has_bins else model, FIELD_AND_CLASS["other"])
-        self.field: int = FIELD * (4 if settings.infers_kinds else 1) + classes * each
+        self.field: int = FIELD * (5 if settings.infers_kinds else 1) + classes * each
         self.fields: int = max(int((7 * eighth - self.rest) / self.field), LEAST_FIELDS)
 
     def hold(self, fields: Int) -> cython.void:

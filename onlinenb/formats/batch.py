@@ -29,7 +29,7 @@ class Reject(msgspec.Struct):
     place: str
     cause: str
     record: bytes
-    key: bytes | None = None
+    origin: Any = None
 
     def encode(self) -> bytes:
         fields = {"place": self.place, "cause": self.cause}
@@ -59,10 +59,13 @@ class Batch(msgspec.Struct):
     places: Sequence[int] = ()
     unit: str = "line"
     notices: list[Notice] = []
-    keys: list[bytes | None] | None = None
+    origins: Sequence[Any] | None = None
+    """What each record came as, where what is written must match it: its key, headers and time."""
     shard: int = 0
 
     def place(self, i: int) -> str:
+        if not self.unit and self.origins:
+            return str(self.origins[i].place)
         return f"{self.unit} {self.places[i]}" if self.places else f"record {i + 1}"
 
 

@@ -9,3 +9,4 @@ cdef class Record:
 cdef class Decoder:
     cdef readonly object dialect
     cpdef Record decode(self, object record)
+    cpdef Record recall(self, bytes raw)

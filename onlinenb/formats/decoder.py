@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -16,6 +16,8 @@ class Dialect(msgspec.Struct, frozen=True):
     id: str | None = None
     label: str | None = None
     keyed: bool = False  # a late label needs a key, to reach its event's partition
+    envelope: Literal["connect", "debezium"] | None = None
+    upserts: bool = False  # an event with a known id is that event as it now stands
 
 
 class Record:
@@ -35,3 +37,7 @@ class Decoder:
     def decode(self, record: Any) -> Record | None:
         """None for one that is blank. One that cannot be used raises an InputError."""
         raise NotImplementedError
+
+    def recall(self, raw: bytes) -> Record | None:
+        """From the `raw` of a record that was decoded before."""
+        return self.decode(raw)

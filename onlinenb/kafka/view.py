@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
 
 import msgspec
@@ -10,7 +9,7 @@ import msgspec
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import new_engine, restore_engine
 from onlinenb.core.merging import merge
-from onlinenb.kafka.state import Blobs, StoredModel, TornError
+from onlinenb.kafka.state import Blobs
 
 FOLLOW_SECONDS = 0.25
 
@@ -27,6 +26,7 @@ class View:
         self.others: dict[int, Engine] = {0: first} if first and 0 not in own else {}
         self.alone = len(own) == total
         self.due = 0.0
+        self.loaded: dict[int, tuple[int, str]] = {}
         models.changed = set(models.chunks)
         self.load()
         self.engine = next(iter(own.values()))
@@ -37,13 +37,12 @@ class View:
 
     def load(self) -> bool:
         loaded = False
-        for shard, name in sorted(self.models.changed):
-            if name == "model" and shard not in self.own:
-                with (
-                    contextlib.suppress(TornError),
-                    self.models.opened(shard, name, StoredModel) as content,
-                ):
+        for shard in sorted({shard for shard, _ in self.models.changed} - self.own.keys()):
+            newest = self.models.newest(shard)
+            if newest and newest != self.loaded.get(shard):
+                with self.models.model(shard, newest) as content:
                     self.others[shard], loaded = restore_engine(content.model), True
+                self.loaded[shard] = newest
         self.models.changed = set()
         return loaded
 

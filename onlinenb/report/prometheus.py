@@ -28,6 +28,8 @@ GAUGES = {
     "remembered_events": "Events that a late label can still find",
     "waiting_labels": "Labels whose event has not come",
     "checkpoint_age_seconds": "Time since the last snapshot",
+    "last_commit_timestamp_seconds": "When the last transaction of answers was committed",
+    "last_snapshot_timestamp_seconds": "When the last snapshot was complete",
     "consumer_lag": "Records in this worker's partitions that it has not read",
 }
 
@@ -42,6 +44,7 @@ class Exporter(Collector):
         self.drift = Drift()
         scorecard.metrics.append(self.drift)
         self.gauges: dict[str, float] = {}
+        self.facts: dict[str, float] = {}  # that change while no batch comes
         self.due = 0.0
         self.registry = CollectorRegistry()
         self.latency = Histogram(
@@ -78,5 +81,11 @@ class Exporter(Collector):
         yield CounterMetricFamily(
             "onlinenb_drift_alarms", "Rises in errors, by ADWIN", self.drift.alarms
         )
-        for name, value in self.gauges.items():
+        gauges = self.gauges | self.facts
+        if "recoveries" in gauges:
+            meaning = "Times that the worker has started over after a failure"
+            yield CounterMetricFamily("onlinenb_recoveries", meaning, gauges.pop("recoveries"))
+        if "checkpoint_timestamp" in gauges:  # so that it grows while the loop is stuck
+            gauges["checkpoint_age_seconds"] = time.monotonic() - gauges.pop("checkpoint_timestamp")
+        for name, value in gauges.items():
             yield GaugeMetricFamily(f"onlinenb_{name}", GAUGES[name], value)

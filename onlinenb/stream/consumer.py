@@ -19,6 +19,7 @@ from cython.cimports.onlinenb.stream.joining.joiner import (
     REDELIVERY,
     REUSED_ID,
     UNJOINED,
+    UPDATE,
     Joiner,
 )
 from cython.cimports.onlinenb.stream.labels import Labels
@@ -28,6 +29,7 @@ from cython.cimports.onlinenb.stream.scorecard import Scorecard
 from onlinenb.core.limits import LimitError
 from onlinenb.core.spelling import as_text
 from onlinenb.formats.batch import TOO_DEEP, Batch, InputError, Reject
+from onlinenb.formats.json.envelopes import envelope_of
 from onlinenb.stream.joining.joiner import flattened
 from onlinenb.stream.labels import LabelIsIdError, needs_case
 from onlinenb.stream.outcome import Options, Outcome
@@ -173,10 +175,18 @@ class Consumer:
             return
         if not record.has_features and (record.id is None or record.label is None):
             raise InputError("it has no features, and it is not an id with a label")
+        if (
+            record.id is None
+            and record.label is None
+            and (envelope := envelope_of(record.features))
+        ):
+            self.notice("envelope", f"this looks like an envelope; give --envelope {envelope}")
         joiner = self.joiner
         kind = joiner.match(record, self.answerer.answer) if self.learns else UNJOINED
         if kind == REDELIVERY:
             self.answer_again(record)
+        elif kind == UPDATE:
+            self.update(record)
         elif kind in (LATE_LABEL, LABEL_WITH_EXTRAS):
             self.late_label(record)
         elif not record.has_features:
@@ -287,15 +297,52 @@ class Consumer:
             self.join(self.joiner.serial, number)
 
     @cython.cfunc
+    def update(self, record: Record) -> None:
+        """The event takes the place of what it was. It is answered afresh, but stays on the
+        scorecard with its first answer. A label that came apart from it stays with it."""
+        joiner, serial, classes = self.joiner, self.joiner.serial, self.learner.engine.classes
+        event = self.answerer.predictor.reader.read(record.features, False)
+        self.report(self.answerer.predictor.reader.problems)
+        label: Int = -1 if record.label is None else self.number_if_room(record.label, None)
+        self.answerer.predict(event, False, False)
+        self.emit(record.id, label, event, True)
+        self.outcome.counts["updates"] += 1
+        features = joiner.recall(serial, self.answerer.answer)
+        self.labels.mask(self.answerer.answer, serial)
+        slot = joiner.log.slot(serial)[0]
+        label = slot.label if record.label is None and not joiner.was_labelled else label
+        if slot.label >= 0:
+            self.take_back(features, slot.label, slot.scored, classes.events - slot.clock)
+        serial = joiner.remember(record, self.answerer.answer, -1, classes.events)
+        if label >= 0:
+            if self.scorecard is not None and self.answerer.answer.size >= 0:
+                self.scorecard.add(self.answerer.answer, label, 1.0, slot.label < 0, True)
+            self.labelled += slot.label != label
+            joiner.log.slot(serial).scored = self.scorecard is not None
+            event = self.answerer.predictor.read_quietly(record.features, True)
+            self.learn(event, record.features, label, -1, 0.0)
+            joiner.log.relabel(serial, label, classes.events)
+
+    @cython.cfunc
+    def take_back(self, features: Any, label: Int, was_scored: cython.bint, age: float) -> None:
+        if was_scored and self.scorecard is not None and self.answerer.answer.size >= 0:
+            self.scorecard.add(self.answerer.answer, label, -1.0, False, True)
+        if self.answerer.predictor is not self.learner:
+            self.answerer.predictor.unteach(features, label, age)
+        self.learner.unteach(features, label, age)
+        self.labels.leave(label)
+
+    @cython.cfunc
     def late_label(self, record: Record) -> None:
         batch = self.outcome.batch
-        if batch.keys is not None and batch.keys[self.at] is None and self.options.dialect.keyed:
+        if batch.origins and self.options.dialect.keyed and batch.origins[self.at].key is None:
             raise InputError("a late label needs its event's key, to reach the same partition")
         if self.joiner.serial >= 0:
             self.join(self.joiner.serial, self.number_to_learn(record.label))
         else:
             self.labels.key_of(as_text(record.label))  # which may refuse it
             self.joiner.keep_waiting(record, batch.place(self.at))
+            self.outcome.counts["early_labels"] += 1
 
     @cython.cfunc
     def join(self, serial: Int, label: Int) -> None:
@@ -325,8 +372,8 @@ class Consumer:
             cython.cast(list, outcome.predictions).append(
                 self.answerer.line(id, label, event, is_fresh)
             )
-            if outcome.batch.keys is not None:
-                outcome.keys.append(outcome.batch.keys[self.at])
+            if outcome.batch.origins is not None:
+                outcome.answered.append(self.at)
 
     @cython.cfunc
     def score(self, label: Int, old: Int, late: cython.bint) -> None:

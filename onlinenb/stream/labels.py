@@ -142,6 +142,10 @@ class Labels:
             self.majority = label
         self.previous = label
 
+    def leave(self, label: int) -> None:
+        self.counts.view()[0, 0, label] -= 1
+        self.majority = int(self.counts.view().argmax())
+
     def state(self) -> LabelsState:
         counts, freed = [t.view()[0, 0, : len(self.names)] for t in (self.counts, self.freed)]
         serials = freed.astype(int).tolist() if freed.any() else None

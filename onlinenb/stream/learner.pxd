@@ -20,3 +20,4 @@ cdef class Learner:
     cdef Py_ssize_t class_of(self, Py_ssize_t label) except -1
     cdef Event read_quietly(self, object features, bint create)
     cdef teach(self, Event event, Py_ssize_t label, Py_ssize_t old, double age)
+    cdef unteach(self, object features, Py_ssize_t label, double age)

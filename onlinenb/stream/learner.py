@@ -75,3 +75,7 @@ class Learner:
         if old >= 0 and self.find(old) >= 0:  # or its class has made way
             self.engine.unlearn(event, self.find(old), 1.0, age)
         self.engine.learn(event, c, 1.0)
+
+    def unteach(self, features: Any, label: Int, age: float) -> None:
+        if self.find(label) >= 0:
+            self.engine.unlearn(self.read_quietly(features, True), self.find(label), 1.0, age)

@@ -35,8 +35,8 @@ class Options(msgspec.Struct, frozen=True):
 class Outcome(msgspec.Struct):
     batch: Batch
     predictions: list[dict[str, Any]] = []
-    keys: list[bytes | None] = []
-    """Each prediction's key, if the batch has keys."""
+    answered: list[int] = []
+    """Each prediction's record, if the batch has origins."""
     rejects: list[Reject] = []
     notices: list[Notice] = []
     counts: Counter[str] = msgspec.field(default_factory=Counter)
@@ -57,5 +57,5 @@ class Outcome(msgspec.Struct):
         record = batch.records[i]
         if type(record) is not Reject:
             record = Reject(batch.place(i), cause, printable(record))
-        record.key = batch.keys[i] if batch.keys else None
+        record.origin = batch.origins[i] if batch.origins else None
         self.rejects.append(record)

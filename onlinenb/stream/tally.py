@@ -14,6 +14,7 @@ BURST = 10  # notices of one kind
 PERIOD = 60.0  # seconds
 PATIENCE = 10_000  # events before a stream without labels is remarked on
 ANSWERS = 100  # to events without a label, before it is remarked on that there is one class
+WAIT = 10.0  # seconds before labels that find no event are remarked on
 FEW = 5  # labels before it is remarked on that they are all alike
 
 COUNTS = {
@@ -23,8 +24,10 @@ COUNTS = {
     "corrections": "corrections",
     "repeated_labels": "repeated labels",
     "labels_with_extras": "labels with extra fields",
+    "early_labels": "labels that waited for their event",
     "unmatched_labels": "labels without an event",
     "redeliveries": "redeliveries",
+    "updates": "updates",
     "reused_ids": "reused ids",
     "unusable_values": "unusable values",
     "unknown_events": "events with no known field",
@@ -46,6 +49,8 @@ class Tally:
         self.since = time.monotonic()
         self.classes: list[Any] = []
         self.told_of_one_class = False
+        self.why_unmatched = ""  # the likely causes, where labels should not wait for long
+        self.waiting_since = 0.0
 
     def __call__(self, outcome: Outcome) -> None:
         self.counts.update(outcome.counts)
@@ -60,6 +65,10 @@ class Tally:
             )
         if self.counts["events"] > PATIENCE:
             self.remark_on_labels()
+        if self.counts["early_labels"] and self.why_unmatched:
+            self.waiting_since = self.waiting_since or time.monotonic()
+            if time.monotonic() > self.waiting_since + WAIT:
+                self.remark_on_waiting()
         self.classes = outcome.classes or self.classes
         if self.counts["events"] - self.counts["labels"] > ANSWERS:
             self.remark_on_classes()
@@ -82,6 +91,12 @@ class Tally:
                 f"learned. The fields seen are {fields or 'none'}; name the label with --label"
             )
             self.label = None
+
+    def remark_on_waiting(self) -> None:
+        early = self.counts["early_labels"]
+        if self.why_unmatched and early > 2 * self.counts["late_labels"]:
+            self.warn(f"{early:,} labels have found no event yet. {self.why_unmatched}")
+            self.why_unmatched = ""
 
     def remark_on_classes(self) -> None:
         if len(self.classes) == 1 and self.counts["labels"] >= FEW and not self.told_of_one_class:

@@ -9,7 +9,17 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-SECTIONS = ["events", "arrays", "operations", "commands", "durability", "memory", "limits", "kafka"]
+SECTIONS = [
+    "events",
+    "arrays",
+    "operations",
+    "commands",
+    "durability",
+    "memory",
+    "limits",
+    "kafka",
+    "cluster",
+]
 SECTIONS += ["forest", "accuracy", "text", "orders"]
 
 parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)

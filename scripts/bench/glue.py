@@ -24,12 +24,12 @@ if len(sys.argv) == 1:
 else:
     from kafka import KafkaConsumer, KafkaProducer
 
-    broker, source, output, count, *bare = sys.argv[1:]
+    broker, source, output, count = sys.argv[1:]
     consumer = KafkaConsumer(
-        source, bootstrap_servers=broker, group_id=output, auto_offset_reset="earliest"
+        source, bootstrap_servers=broker, group_id=f"{output}{count}", auto_offset_reset="earliest"
     )
     producer = KafkaProducer(bootstrap_servers=broker)
     for _, record in zip(range(int(count)), consumer, strict=False):
-        producer.send(output, record.value if bare else answer(record.value).encode(), record.key)
+        producer.send(output, answer(record.value).encode(), record.key)
     producer.close()
     consumer.close()

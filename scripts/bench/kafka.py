@@ -16,7 +16,8 @@ from bench import data
 from bench.commands import GLUE
 from bench.harness import ONLINENB, process, shown, table, versus
 
-COST = "Kafka, exactly once: CPU an event, beside kafka-python and river"
+COST = "Kafka, exactly once: CPU an event, beside Quix Streams with river"
+QUIX = [sys.executable, "-P", Path(__file__).with_name("quix.py")]
 
 
 @contextlib.contextmanager
@@ -46,11 +47,13 @@ def members(admin, group):
 class Group(contextlib.ExitStack):
     """Idle workers on new topics, and a reader of their committed output."""
 
-    def __init__(self, address, partitions, workers, model):
+    def __init__(self, address, partitions, workers, model, apart=False):
         super().__init__()
         self.address, self.topic, self.model = address, uuid.uuid4().hex, model
         self.output, self.partitions, self.workers = f"{self.topic}-out", partitions, []
-        topics = {name: {"num_partitions": partitions} for name in (self.topic, self.output)}
+        self.apart = ["--label-topic", f"{self.topic}-labels"] * apart
+        names = self.topic, self.output, *self.apart[1:]
+        topics = {name: {"num_partitions": partitions} for name in names}
         with contextlib.closing(KafkaAdminClient(bootstrap_servers=address)) as admin:
             admin.create_topics(topics, wait_for_metadata=True)
             for _ in range(workers):
@@ -83,7 +86,8 @@ class Group(contextlib.ExitStack):
             self.output,
         ]
         child = subprocess.Popen(
-            [*ONLINENB, "run", "--model", self.model, *where], stderr=subprocess.DEVNULL
+            [*ONLINENB, "run", "--model", self.model, *where, *self.apart],
+            stderr=subprocess.DEVNULL,
         )
         self.workers.append(child)
         self.callback(child.wait)
@@ -102,14 +106,27 @@ class Group(contextlib.ExitStack):
         before = sum(map(cpu, self.workers))
         self.signal("-STOP")  # for less than a session, each time
         publisher = subprocess.Popen(
-            [*ONLINENB, "publish", path, "--kafka", self.address, "--topic", self.topic],
+            [
+                *ONLINENB,
+                "publish",
+                path,
+                "--kafka",
+                self.address,
+                "--topic",
+                self.topic,
+                *self.apart,
+            ],
             stderr=subprocess.DEVNULL,
         )
         with contextlib.suppress(subprocess.TimeoutExpired):
             publisher.wait(7)
         self.signal("-CONT")
         publisher.wait()
-        return self.read(count), (sum(map(cpu, self.workers)) - before) / count
+        answers, spent = self.read(count), -1
+        while self.apart and sum(map(cpu, self.workers)) > spent + 0.05:  # on the last labels
+            spent = sum(map(cpu, self.workers))
+            time.sleep(0.5)
+        return answers, (sum(map(cpu, self.workers)) - before) / count
 
     def signal(self, name):
         subprocess.run(["kill", name, *[str(child.pid) for child in self.workers]], check=True)
@@ -132,16 +149,36 @@ class Group(contextlib.ExitStack):
 
 
 def cost(address, path, count):
-    with Group(address, 1, 1, "gaussian") as group:
-        ours = group.work_through(path, count)[1]
-        peers = []
-        for bare in ([], ["bare"]):  # less what a short run costs, which is start-up
-            runs = [
-                process([*GLUE, address, group.topic, group.output, n, *bare], repeats=1).cpu
-                for n in (1, count // 4)
+    def marginal(command):
+        """Less what a short run costs, which is start-up."""
+        few, many = (process(command(n), repeats=1).cpu for n in (1000, 1000 + count // 4))
+        return (many - few) / (count // 4)
+
+    rows, peers = [], []
+    for model in ("gaussian", "adaptive"):
+        ours = []
+        for apart in (False, True):
+            with Group(address, 1, 1, model, apart) as group:
+                ours.append(group.work_through(path, count)[1])
+            peers = peers or [
+                marginal(
+                    lambda n, peer=peer, topic=group.topic: [
+                        *peer,
+                        address,
+                        topic,
+                        f"{topic}-out",
+                        n,
+                    ]
+                )
+                for peer in (QUIX, GLUE)
             ]
-            peers.append((runs[1] - runs[0]) / (count // 4))
-        group.read(2 * (1 + count // 4))
+        rows.append([model, *[versus(COST, one, peers[0]) for one in ours], *map(shown, peers)])
+    header = ["Model", "One topic", "Labels on their own", "Quix", "kafka-python, at most once"]
+    table(COST, header, rows)
+
+
+def latency(address):
+    with Group(address, 1, 1, "gaussian") as group:
         waits = [group.ask(0)[1] for _ in range(300)]
         restarts = []
         for stop in (group.workers[-1].terminate, lambda: group.workers[-1].kill()):
@@ -151,11 +188,6 @@ def cost(address, path, count):
             group.start()
             group.ask(0)
             restarts.append(time.perf_counter() - began)
-    table(
-        COST,
-        ["Ours", "The plain loop", "The plain loop with no model or JSON"],
-        [[versus(COST, ours, peers[0]), *map(shown, peers)]],
-    )
     header = ["Median latency", "99th percentile", "Restart after SIGTERM", "After `kill -9`"]
     table(
         "Kafka: from sending an event to reading its committed answer",
@@ -210,6 +242,7 @@ def run(options):
     path = data.write(options.folder / "k.jsonl", count)
     with broker() as address:
         cost(address, path, count)
+        latency(address)
         table(
             "Kafka: scaling out",
             ["Partitions", "Workers", "CPU an event", "Longest delay in sharing"],

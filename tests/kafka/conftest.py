@@ -7,13 +7,16 @@ import pytest
 from tests.kafka.support import Broker, Scene
 
 
+def need_java():
+    if not shutil.which("java"):
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("KAFKA IS NOT TESTED: there is no Java")
+
+
 @pytest.fixture(scope="session")
 def own_broker(tmp_path_factory):
     """A broker that tests may restart, and that has listeners with TLS and logins."""
-    if not shutil.which("java"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "KAFKA IS NOT TESTED: there is no Java"
-        )
+    need_java()
     broker = Broker(tmp_path_factory.mktemp("broker"))
     yield broker
     broker.stop()

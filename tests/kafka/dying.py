@@ -10,7 +10,7 @@ import sys
 from kafka import KafkaProducer
 
 from onlinenb.cli import main
-from onlinenb.kafka import shard
+from onlinenb.kafka import shard, state
 from onlinenb.kafka.worker import Worker
 
 name, kind, step = (sys.argv.pop(1) for _ in range(3))
@@ -31,21 +31,22 @@ def around(owner, method, before, after):
 
     def wrapped(*arguments):
         before(*arguments)
-        call(*arguments)
+        result = call(*arguments)
         after(*arguments)
+        return result
 
     setattr(owner, method, wrapped)
 
 
-def wrote(self, topic, writer, name, content):
-    if name == "model":
+def wrote(topic, writer, number, name, index, chunk):
+    if state.is_model(name) and chunk:
         writer.flush()
         reach("half written")
 
 
 around(
     Worker,
-    "snapshot",
+    "snapshot_some",
     lambda *_: now.update(kind="snapshot"),
     lambda *_: now.update(kind="answers"),
 )
@@ -55,7 +56,7 @@ around(
     lambda _, o: now.update(worked=now["worked"] or bool(o.predictions)),
     lambda _, o: o.predictions and reach("learned"),
 )
-around(shard.Shard, "write", lambda *_: None, wrote)
+around(state.StateTopic, "write", lambda *_: None, wrote)
 around(
     KafkaProducer,
     "send_offsets_to_transaction",

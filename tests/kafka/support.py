@@ -1,7 +1,10 @@
 """A real broker, real workers, and an independent client that checks on them."""
 
+import contextlib
 import json
 import os
+import runpy
+import signal
 import socket
 import subprocess
 import sys
@@ -12,6 +15,7 @@ from collections import Counter
 
 import pytest
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.errors import KafkaError
 
 import onlinenb
 from tests.support import COMMAND, ROOT, cli, tickets, wait_for
@@ -20,6 +24,7 @@ QUICK = {
     "ONLINENB_KAFKA_SESSION_TIMEOUT_MS": "2000",
     "ONLINENB_KAFKA_TRANSACTION_TIMEOUT_MS": "3000",
 }
+SECURITY = "org.apache.kafka.common.security"
 PASSWORD = "correct-horse-battery"
 
 
@@ -31,7 +36,7 @@ def free_port():
 class Broker:
     def __init__(self, folder):
         self.port, self.secure_port, self.certificate = free_port(), free_port(), folder / "ca.pem"
-        self.address = f"127.0.0.1:{self.port}"
+        self.address, self.folder = f"127.0.0.1:{self.port}", folder
         store = ["-keystore", folder / "keys.p12", "-storepass", "for-tests", "-alias", "broker"]
         subject = ["-keyalg", "EC", "-dname", "CN=broker", "-ext", "san=ip:127.0.0.1"]
         for action in (
@@ -39,10 +44,14 @@ class Broker:
             ["-exportcert", "-rfc", "-file", self.certificate],
         ):
             subprocess.run(["keytool", *action, *store], check=True, capture_output=True)
-        login = "org.apache.kafka.common.security.plain.PlainLoginModule required"
+        login = f"{SECURITY}.plain.PlainLoginModule required"
         users = f'user_worker="{PASSWORD}" user_guest="{PASSWORD}"'
         settings = [
-            "sasl.enabled.mechanisms=PLAIN",
+            "sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512,OAUTHBEARER",
+            "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config="
+            f"{SECURITY}.scram.ScramLoginModule required;",
+            f"listener.name.sasl_ssl.oauthbearer.sasl.jaas.config={SECURITY}.oauthbearer."
+            'OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";',
             f"listener.name.sasl_ssl.plain.sasl.jaas.config={login} {users};",
             f"ssl.keystore.location={folder / 'keys.p12'}",
             "ssl.keystore.password=for-tests",
@@ -68,10 +77,71 @@ class Broker:
         probe.init_transactions()
         probe.close()
 
+    def signal(self, number):
+        os.kill(int((self.folder / "pid").read_text()), number)
+
+    def set_quota(self, client, rate):
+        """In bytes a second, or None. kafka-python has no call for it."""
+        script = runpy.run_path(str(ROOT / "scripts" / "broker"))
+        path = script["jars"](f"kafka-{script['VERSION']}", script["ARTIFACTS"])
+        command = ["java", "-cp", path, "kafka.admin.ConfigCommand", "--alter", "--client", client]
+        command += (
+            ["--add-config", f"producer_byte_rate={rate}"]
+            if rate
+            else ["--delete-config", "producer_byte_rate"]
+        )
+        subprocess.run(
+            [*command, "--bootstrap-server", self.address], check=True, capture_output=True
+        )
+
     def kill(self):
-        with open(f"/proc/{self.process.pid}/task/{self.process.pid}/children") as children:
-            subprocess.run(["kill", "-9", *children.read().split()], check=True)
+        self.signal(signal.SIGKILL)
         self.process.communicate()
+
+    def stop(self):
+        self.process.terminate()
+        self.process.communicate()
+
+
+class Cluster:
+    """Three brokers, each of which can be stopped, killed or frozen."""
+
+    def __init__(self, folder):
+        command = [sys.executable, ROOT / "scripts" / "broker", "--brokers=3", "--port=0"]
+        self.folder = folder
+        self.process = subprocess.Popen([*command, f"--data={folder}"], stdout=subprocess.PIPE)
+        self.address = self.process.stdout.readline().decode().strip()
+        assert self.address, "the cluster did not start"
+        self.wait_until_whole()
+        probe = KafkaProducer(bootstrap_servers=self.address.split(","), transactional_id="probe")
+        probe.init_transactions()
+        probe.close()
+
+    def signal(self, broker, name):
+        pid = int((self.folder / str(broker) / "pid").read_text())
+        os.kill(pid, getattr(signal, name))
+        if name in ("SIGTERM", "SIGKILL"):
+            wait_for(lambda: not os.path.exists(f"/proc/{pid}"), 90)
+
+    def restart(self):
+        self.process.send_signal(signal.SIGUSR1)
+        time.sleep(1)
+        self.wait_until_whole()
+
+    def wait_until_whole(self):
+        def is_whole():
+            with contextlib.suppress(KafkaError):
+                servers = self.address.split(",")
+                with contextlib.closing(KafkaAdminClient(bootstrap_servers=servers)) as admin:
+                    partitions = [
+                        p for topic in admin.describe_topics() for p in topic["partitions"]
+                    ]
+                    return len(admin.describe_cluster()["brokers"]) == 3 and all(
+                        p["leader_id"] > 0 and len(p["isr_nodes"]) == len(p["replica_nodes"])
+                        for p in partitions
+                    )
+
+        wait_for(lambda: time.sleep(0.3) or is_whole(), 120)
 
     def stop(self):
         self.process.terminate()
@@ -80,22 +150,24 @@ class Broker:
 
 class Scene:
     def __init__(self, address, name, folder):
-        self.address, self.folder = address, folder
+        self.address, self.servers, self.folder = address, address.split(","), folder
         self.topic, self.output, self.group = f"in-{name}", f"out-{name}", f"group-{name}"
         self.state, self.dead_letters = (
             f"{self.group}.onlinenb-{kind}" for kind in ("state", "dead-letters")
         )
+        self.labels, self.intake = f"labels-{name}", f"{self.group}.onlinenb-intake"
         self.where = ["--kafka", address, "--group", self.group]
         self.run = ["run", *self.where, "--topic", self.topic]
-        self.admin = KafkaAdminClient(bootstrap_servers=address)
-        self.producer = KafkaProducer(bootstrap_servers=address, linger_ms=5)
+        self.admin = KafkaAdminClient(bootstrap_servers=self.servers)
+        self.producer = KafkaProducer(bootstrap_servers=self.servers, linger_ms=5)
         self.workers, self.events, self.partitions = [], {}, 0
         self.feeding = threading.Event()
 
-    def create(self, partitions=1, topic=None, **configs):
+    def create(self, partitions=1, topic=None, replicas=-1, **configs):
         self.partitions = partitions if topic is None else self.partitions
         options = {
             "num_partitions": partitions,
+            "replication_factor": replicas,
             "configs": {k.replace("_", "."): v for k, v in configs.items()},
         }
         self.admin.create_topics({topic or self.topic: options}, wait_for_metadata=True)
@@ -160,7 +232,7 @@ class Scene:
             "auto_offset_reset": "earliest",
             "fetch_max_wait_ms": 50,
         }
-        consumer = KafkaConsumer(bootstrap_servers=self.address, max_poll_records=10**5, **options)
+        consumer = KafkaConsumer(bootstrap_servers=self.servers, max_poll_records=10**5, **options)
         places = [
             TopicPartition(topic, p) for p in wait_for(lambda: consumer.partitions_for_topic(topic))
         ]

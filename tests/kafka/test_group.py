@@ -159,10 +159,12 @@ def test_wrong_topics_are_refused(scene):
     assert "does not exist" in cli(*scene.run, status=1).err
     assert "has no model" in cli("inspect", *scene.where, status=1).err
     scene.create(topic=scene.output, cleanup_policy="compact")
-    assert "compacted" in cli("run", *scene.where, "--topic", scene.output, status=1).err
     scene.create()
-    scene.create(topic=scene.state)
-    assert "must be compact" in cli(*scene.run, status=1).err
+    scene.create(topic="plain" + scene.state)
+    assert (
+        "must be compact" in cli(*scene.run, "--state-topic", "plain" + scene.state, status=1).err
+    )
+    assert "compacted" in cli(*scene.run, "--output-topic", scene.output, status=1).err
 
 
 def test_an_unreachable_broker_is_named_within_seconds():
@@ -215,6 +217,7 @@ def test_the_compose_files_commands(scene, tmp_path):
     names = {
         "broker:19092": scene.address,
         "events": scene.topic,
+        "labels": scene.labels,
         "predictions": scene.output,
         "demo": scene.group,
     }
@@ -224,10 +227,11 @@ def test_the_compose_files_commands(scene, tmp_path):
         for s in ("publisher", "worker")
     )
     scene.workers.append(subprocess.Popen([*COMMAND, *publisher]))
-    wait_for(lambda: scene.topic in scene.admin.list_topics())
+    wait_for(lambda: scene.labels in scene.admin.list_topics())
     scene.workers += [subprocess.Popen([*COMMAND, *worker]) for _ in range(2)]
     ids = [answer["id"] for answer in scene.answers(300)]
     assert len(set(ids)) == len(ids) and all(process.poll() is None for process in scene.workers)
+    assert sum(counts(*scene.where).values()) > 250
 
 
 def test_format_1_keeps_opening(scene, own_broker):

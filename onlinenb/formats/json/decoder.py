@@ -12,6 +12,7 @@ from cython.cimports.onlinenb.formats.decoder import Decoder, Record
 from onlinenb.core.settings import Settings
 from onlinenb.formats.batch import TOO_DEEP, InputError
 from onlinenb.formats.decoder import Dialect
+from onlinenb.formats.json.envelopes import opened
 
 MAX_ID = cython.declare(cython.Py_ssize_t, 10_000)  # characters
 
@@ -25,6 +26,7 @@ class JsonDecoder(Decoder):
     label_paths: tuple[str, ...]
     ignored: tuple[str, ...]
     parse: Any
+    envelope: str | None
 
     def __init__(self, dialect: Dialect, settings: Settings) -> None:
         Decoder.__init__(self, dialect)
@@ -32,6 +34,7 @@ class JsonDecoder(Decoder):
         self.label_paths = paths(dialect.label, ["label", settings.label], dialect.id)
         kinds = settings.kinds or {}
         self.ignored = tuple([str(name) for name in kinds if kinds[name] == "ignore"])
+        self.envelope = dialect.envelope
         self.parse = msgspec.json.Decoder().decode
 
     @cython.ccall
@@ -43,13 +46,46 @@ class JsonDecoder(Decoder):
         raw: bytes = record
         if len(raw) == 0 or (raw[0] != 123 and raw.isspace()):
             return None  # type: ignore[return-value]
+        event = self.object_in(raw)
+        if self.envelope is not None:
+            row = None if event is None else opened(event, self.envelope)
+            if row is None:
+                return None  # type: ignore[return-value]
+            raw, event = raw if row is event else ENCODER.encode(row), row
+        return self.record_of(event, raw)
+
+    @cython.ccall
+    def recall(self, raw: bytes) -> Record:
+        return self.record_of(self.object_in(raw), raw)
+
+    def with_id(self, raw: bytes, id: Any) -> bytes:
+        """For an id that came beside its record."""
+        if len(str(id)) > MAX_ID:
+            raise InputError(f"the id has more than {MAX_ID:,} characters")
+        start = raw[: raw.rindex(b"}")].rstrip()
+        return start + b"," * (start[-1:] != b"{") + ENCODER.encode({self.id_paths[0]: id})[1:]
+
+    def label_alone(self, raw: bytes) -> bytes:
+        """The record as a late label, whatever else it has."""
+        record: Record = self.recall(raw)
+        if record.id is None or record.label is None:
+            path = self.id_paths[0] if record.id is None else self.label_paths[0]
+            raise InputError(f"it is on a label topic, but has no {path!r}")
+        return ENCODER.encode({self.id_paths[0]: record.id, self.label_paths[0]: record.label})
+
+    @cython.cfunc
+    def object_in(self, raw: bytes) -> Any:
         try:
             event = self.parse(raw)
         except (ValueError, RecursionError):
             event = decode_leniently(raw)
-        if type(event) is not dict:
+        if type(event) is not dict and not (event is None and self.envelope):
             kind = "an array" if type(event) is list else "a single value"
             raise InputError(f"not a JSON object, but {kind}")
+        return event
+
+    @cython.cfunc
+    def record_of(self, event: dict[Any, Any], raw: bytes) -> Record:
         decoded: Record = Record.__new__(Record)
         decoded.id = take_first(event, self.id_paths, "id")
         if type(decoded.id) is str and len(decoded.id) > MAX_ID:
@@ -79,6 +115,8 @@ def take_first(event: dict[Any, Any], paths: tuple[str, ...], what: str) -> Any:
 
 def decode_leniently(raw: bytes) -> Any:
     """Python's own encoder writes NaN and Infinity. They spoil one value, not the event."""
+    if raw[0] == 0 and len(raw) > 4:
+        raise InputError("not JSON, but perhaps Avro or the like; see --schema-registry")
     try:
         event = json.loads(raw.decode("utf-8-sig"), parse_constant=constant)
         msgspec.json.encode(event)  # refuses half a surrogate pair

@@ -1,18 +1,21 @@
 """kafka-python behind a few small classes, with its traps disarmed."""
 
-from onlinenb.kafka.client.cluster import Cluster
+from onlinenb.kafka.client.cluster import Cluster, Place, Topic
 from onlinenb.kafka.client.errors import Interrupted, OffsetsLost
 from onlinenb.kafka.client.reading import Member, Reader, Record
-from onlinenb.kafka.client.transactions import TransactionalWriters
-from onlinenb.kafka.client.writing import Writer
+from onlinenb.kafka.client.transactions import Transactions
+from onlinenb.kafka.client.writing import Writer, partition_for
 
 __all__ = [
     "Cluster",
     "Interrupted",
     "Member",
     "OffsetsLost",
+    "Place",
     "Reader",
     "Record",
-    "TransactionalWriters",
+    "Topic",
+    "Transactions",
     "Writer",
+    "partition_for",
 ]

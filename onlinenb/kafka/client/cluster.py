@@ -3,18 +3,43 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import re
 import ssl
-from typing import Any
+import time
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeAlias
 
 from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
+from kafka.net.sasl.oauth import AbstractTokenProvider
 
 from onlinenb.kafka.client.errors import FAILURES, LOGIN, Interrupted, translated, within
 from onlinenb.stream.durability.checkpoint import StateError
 
 PATIENCE = 10  # seconds for one request
+LAG = 20  # tenths of a second for which a broker may not have heard of a new topic
+REGISTRY = ("basic_auth_user_info", "schema_registry_ssl_ca_location")  # settings that are not ours
 _SERVER = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?")
+
+
+Place: TypeAlias = TopicPartition
+
+
+class Topic(NamedTuple):
+    name: str
+    id: str | None
+    partitions: int
+    replicas: int
+    settings: dict[str, str]
+
+    @property
+    def is_compacted(self) -> bool:
+        return "compact" in self.settings["cleanup.policy"]
+
+    @property
+    def most_bytes(self) -> int:
+        return int(self.settings["max.message.bytes"])
 
 
 class Cluster:
@@ -25,9 +50,13 @@ class Cluster:
                 "--kafka takes HOST:PORT, or several with commas; logins go in --kafka-config"
             )
         self.security = dict(config)
+        self.registry = [self.security.pop(name, None) for name in REGISTRY]
         self.session_ms: int = self.security.pop("session_timeout_ms", 10_000)
         self.transaction_ms: int = self.security.pop("transaction_timeout_ms", 15_000)
         self._admin: Any = None
+        if self.security.get("sasl_oauth_token_provider"):
+            AbstractTokenProvider.register(type(self.security["sasl_oauth_token_provider"]))
+            self.security["sasl_oauth_token_provider"].token()  # the client would hide its error
 
     def connect(self, kind: Any, wait_ms: int = 4000, **options: Any) -> Any:
         where = f"Kafka at {','.join(self.servers)}"
@@ -74,46 +103,100 @@ class Cluster:
         with translated(doing):
             return within(PATIENCE, lambda: call(*arguments, **options))
 
-    def partitions(self, topic: str) -> int:
-        """0 if there is no such topic."""
+    def described(self, topic: str) -> dict[str, Any]:
         (found,) = self.ask(f"topic {topic!r}", "describe_topics", [topic])
         error = errors.for_code(found["error_code"])
         if error not in (errors.NoError, errors.UnknownTopicOrPartitionError):
             with translated(f"topic {topic!r}"):
                 raise error(topic)
-        return len(found["partitions"])
+        return dict(found)
+
+    def partitions(self, topic: str) -> int:
+        """0 if there is no such topic."""
+        return len(self.described(topic)["partitions"])
+
+    def topic_id(self, topic: str, led: bool = False) -> str | None:
+        """With `led`, it is an interruption if a partition has no leader."""
+        found = self.described(topic)
+        for partition in found["partitions"] if led else ():
+            if partition["leader_id"] < 0:
+                raise Interrupted(
+                    f"{topic!r} partition {partition['partition_index']} has no leader"
+                )
+        return str(found["topic_id"]) if found.get("topic_id") else None
+
+    def topic(self, name: str) -> Topic:
+        for _ in range(LAG):
+            if partitions := self.described(name)["partitions"]:
+                break
+            time.sleep(0.1)
+        else:
+            raise Interrupted(f"the topic {name!r} is not known to all the brokers")
+        replicas = min(len(partition["replica_nodes"]) for partition in partitions)
+        return Topic(name, self.topic_id(name), len(partitions), replicas, self.settings(name))
 
     def settings(self, topic: str) -> dict[str, str]:
         resource = ConfigResource(ConfigResourceType.TOPIC, topic)
-        found = self.ask(f"topic {topic!r}", "describe_configs", [resource], config_filter="all")
-        settings = found.get("topic", {}).get(topic)
-        if not settings:
+        for _ in range(LAG):
+            found = self.ask(
+                f"topic {topic!r}", "describe_configs", [resource], config_filter="all"
+            )
+            if settings := found.get("topic", {}).get(topic):
+                break
+            time.sleep(0.1)
+        else:
             raise StateError(
                 f"topic {topic!r}: not authorized; this login lacks the DescribeConfigs permission"
             )
         return {name: setting["value"] for name, setting in settings.items()}
 
-    def ensure(self, topic: str, partitions: int | None, settings: dict[str, str]) -> int:
-        """Create the topic unless it exists, and give its number of partitions."""
-        if not self.partitions(topic):
-            new = {topic: {"num_partitions": partitions or -1, "configs": settings}}
-            admin = self.admin
-            with translated(f"creating the topic {topic!r}"):
-                with contextlib.suppress(
-                    errors.TopicAlreadyExistsError
-                ):  # another worker was first
-                    within(PATIENCE, lambda: admin.create_topics(new))
-                within(2 * PATIENCE, lambda: admin.wait_for_topics([topic]))
-        return self.partitions(topic)
+    def ensure(
+        self,
+        name: str,
+        partitions: int | None,
+        needed: dict[str, str],
+        wanted: dict[str, str],
+        like: Topic | None = None,
+    ) -> Topic:
+        """Create the topic unless it exists, as safe as the one that it is `like`. The settings
+        that are only `wanted` are left out if the cluster's policy refuses them."""
+        safety = {"min.insync.replicas": like.settings.get("min.insync.replicas")} if like else {}
+        safety = {setting: value for setting, value in safety.items() if value}
+        shape = {
+            "num_partitions": partitions or -1,
+            "replication_factor": like.replicas if like else -1,
+        }
+        choices = [needed | safety | wanted, needed | safety, needed]
+        while not self.partitions(name):
+            admin, new = self.admin, {name: shape | {"configs": choices.pop(0)}}
+            with translated(f"creating the topic {name!r}"):
+                try:
+                    within(PATIENCE, functools.partial(admin.create_topics, new))
+                except errors.TopicAlreadyExistsError:
+                    pass  # another worker was first
+                except (errors.PolicyViolationError, errors.InvalidConfigurationError):
+                    if choices:
+                        continue
+                    raise
+                within(2 * PATIENCE, lambda admin=admin: admin.wait_for_topics([name]))  # type: ignore[misc]
+            break
+        return self.topic(name)
 
-    def span(self, topic: str, partition: int) -> range:
+    def offsets(
+        self, places: Iterable[Place], first: bool = False, stable: bool = False
+    ) -> dict[Place, int]:
+        """Where each ends or, if `stable`, where its first open transaction starts."""
+        asked = dict.fromkeys(places, OffsetSpec.EARLIEST if first else OffsetSpec.LATEST)
+        isolation = "read_committed" if stable else "read_uncommitted"
+        found = self.ask(f"topic {min(asked).topic!r}", "list_partition_offsets", asked, isolation)
+        return {place: found[place].offset for place in asked}
+
+    def span(self, place: Place) -> range:
         """The offsets that a partition holds, open transactions included."""
-        place = TopicPartition(topic, partition)
-        first, end = (
-            self.ask(f"topic {topic!r}", "list_partition_offsets", {place: spec})[place].offset
-            for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
-        )
-        return range(first, end)
+        return range(self.offsets([place], first=True)[place], self.offsets([place])[place])
+
+    def delete_before(self, offsets: dict[Place, int]) -> None:
+        self.ask("trimming the intake topic", "delete_records", offsets)
 
 
 def close_quietly(close: Any) -> None:

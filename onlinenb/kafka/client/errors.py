@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import re
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -28,7 +29,11 @@ HOPELESS = (
     *(errors.MessageSizeTooLargeError, errors.RecordListTooLargeError, errors.InvalidRecordError),
     *(errors.InvalidTopicError, errors.InvalidReplicationFactorError, errors.PolicyViolationError),
     *(errors.InvalidSessionTimeoutError, errors.InvalidTransactionTimeoutError),
-    *(errors.InconsistentGroupProtocolError, errors.InvalidGroupIdError),
+    *(
+        errors.InconsistentGroupProtocolError,
+        errors.InvalidGroupIdError,
+        errors.InvalidConfigurationError,
+    ),
     *(
         errors.IncompatibleBrokerVersion,
         errors.KafkaConfigurationError,
@@ -57,11 +62,21 @@ def translated(doing: str) -> Iterator[None]:
     except LOGIN as error:
         raise StateError(f"{doing}: the login was refused: {error}") from None
     except HOPELESS as error:
-        raise StateError(f"{doing}: {error}") from None
+        raise StateError(f"{doing}: {cause_of(error)}") from None
     except (errors.OffsetOutOfRangeError, errors.LogTruncationError) as error:
         raise OffsetsLost(f"{doing}: {error}") from None
     except errors.KafkaError as error:
-        raise Interrupted(f"{doing}: {error}") from None
+        if any(kind.__name__ in str(error) for kind in HOPELESS):  # the producer wraps them
+            raise StateError(f"{doing}: {cause_of(error)}") from None
+        raise Interrupted(f"{doing}: {cause_of(error)}") from None
+
+
+def cause_of(error: Exception) -> str:
+    """The broker's own words, where the client would give its whole request."""
+    if "InvalidTransactionTimeout" in repr(error):
+        return "transaction.timeout.ms is more than the broker's transaction.max.timeout.ms"
+    said = re.search(r"""error_message=(['"])(.+?)\1[,)]""", str(error))
+    return said[2] if said else re.sub(r"Request '.*", "", str(error), flags=re.S).rstrip(": ")
 
 
 def within(seconds: float, call: Callable[[], Any]) -> Any:

@@ -7,26 +7,30 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
-from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition, errors
+from kafka import ConsumerRebalanceListener, KafkaConsumer, errors
 from kafka.coordinator.assignors.range import RangePartitionAssignor
 
-from onlinenb.kafka.client.cluster import Cluster, close_quietly
+from onlinenb.kafka.client.cluster import Cluster, Place, close_quietly
 from onlinenb.kafka.client.errors import Interrupted, translated
 
 POLL_MS = 200
 STALLED = 90  # seconds; longer than other clients' default transaction timeout
-HANGING = "if the brokers are up, look for a hanging transaction with kafka-transactions.sh"
+HANGING = "if the brokers are up, a transaction is hanging; see the docs on Kafka"
 
 
 class Record(Protocol):
+    topic: str
+    partition: int
     offset: int
+    timestamp: int
+    headers: list[tuple[str, bytes | None]]
     key: bytes | None
     value: bytes | None
 
 
 class Reader:
     def __init__(self, cluster: Cluster, topic: str, **options: Any) -> None:
-        self.topic, self.doing = topic, f"reading the topic {topic!r}"
+        self.doing = f"reading {topic!r}"
         defaults: dict[str, Any] = {
             "enable_auto_commit": False,
             "isolation_level": "read_committed",
@@ -40,35 +44,33 @@ class Reader:
         }
         self.consumer = cluster.connect(KafkaConsumer, **defaults | options)
 
-    def place(self, partition: int) -> Any:
-        return TopicPartition(self.topic, partition)
-
-    def start(self, partition: int, offset: int) -> None:
+    def start(self, place: Place, offset: int) -> None:
         with translated(self.doing):
-            self.consumer.assign([self.place(partition)])
-            self.consumer.seek(self.place(partition), offset)
+            self.consumer.assign([place])
+            self.consumer.seek(place, offset)
 
-    def poll(self, most: int = 5000, wait_ms: int = POLL_MS) -> dict[int, list[Record]]:
+    def poll(self, most: int = 5000, wait_ms: int = POLL_MS) -> dict[Place, list[Record]]:
         with translated(self.doing):
-            found = self.consumer.poll(wait_ms, most)
-        return {place.partition: records for place, records in found.items()}
+            return dict(self.consumer.poll(wait_ms, most))
 
-    def position(self, partition: int) -> int:
+    def position(self, place: Place) -> int:
         """Past the last record, and past the markers and aborted records that follow it."""
         with translated(self.doing):
-            position: int | None = self.consumer.position(self.place(partition), 1000)
-        return position or 0
+            position: int | None = self.consumer.position(place, 1000)
+        if position is None:
+            raise Interrupted(f"{self.doing}: partition {place.partition} gives no position")
+        return position
 
-    def until(self, partition: int, end: int, check: Callable[[], None]) -> Iterator[list[Record]]:
+    def until(self, place: Place, end: int, check: Callable[[], None]) -> Iterator[list[Record]]:
         """Offsets have holes, so this goes by the position. It may give records past `end`."""
         reached, since = -1, time.monotonic()
-        while (position := self.position(partition)) < end:
+        while (position := self.position(place)) < end:
             check()
             if position > reached:
                 reached, since = position, time.monotonic()
             if time.monotonic() - since > STALLED:
                 raise Interrupted(
-                    f"{self.doing}: stuck at offset {position} of partition {partition}; {HANGING}"
+                    f"{self.doing}: partition {place.partition} is stuck at {position}; {HANGING}"
                 )
             yield from self.poll(wait_ms=20).values()
 
@@ -79,10 +81,10 @@ class Reader:
 class Member(Reader, ConsumerRebalanceListener):  # type: ignore[misc]
     """After each rebalance `assigned` is a new list, whose partitions wait for `resume`."""
 
-    def __init__(self, cluster: Cluster, topic: str, group: str) -> None:
+    def __init__(self, cluster: Cluster, topics: list[str], group: str) -> None:
         super().__init__(
             cluster,
-            topic,
+            ", ".join(topics),
             group_id=group,
             session_timeout_ms=cluster.session_ms,
             heartbeat_interval_ms=min(1000, cluster.session_ms // 4),
@@ -90,9 +92,9 @@ class Member(Reader, ConsumerRebalanceListener):  # type: ignore[misc]
             max_partition_fetch_bytes=1 << 20,
             metadata_max_age_ms=15_000,
         )
-        self.assigned: list[int] | None = None
+        self.assigned: list[Place] | None = None
         self.membership: Any = None
-        self.consumer.subscribe([topic], listener=self)
+        self.consumer.subscribe(topics, listener=self)
 
     # These run on the client's thread while we are in `poll`, and must not block.
     def on_partitions_revoked(self, revoked: Any) -> None:
@@ -103,12 +105,12 @@ class Member(Reader, ConsumerRebalanceListener):  # type: ignore[misc]
     def on_partitions_assigned(self, assigned: Any) -> None:
         # Asked for later, this could have generation -1, which brokers accept unfenced.
         self.membership = self.consumer.group_metadata()
-        self.assigned = sorted(place.partition for place in assigned)
+        self.assigned = sorted(assigned)
         for place in assigned:
             self.consumer.pause(place)
             self.consumer.seek(place, 0)
 
-    def committed(self, partition: int, check: Callable[[], None]) -> tuple[int, str] | None:
+    def committed(self, place: Place, check: Callable[[], None]) -> tuple[int, str] | None:
         """The group's offset and its note, once no open transaction can change them."""
         for _ in range(STALLED):
             check()
@@ -116,14 +118,22 @@ class Member(Reader, ConsumerRebalanceListener):  # type: ignore[misc]
                 translated("reading the group's offsets"),
                 contextlib.suppress(errors.KafkaTimeoutError),
             ):
-                found = self.consumer.committed(self.place(partition), True, 1000)
+                found = self.consumer.committed(place, True, 1000)
                 return found and (found.offset, found.metadata)
-        raise Interrupted(f"the group's offset for partition {partition} never settles; {HANGING}")
+        raise Interrupted(
+            f"the group's offset for partition {place.partition} never settles; {HANGING}"
+        )
 
-    def resume(self, partition: int, offset: int) -> None:
-        self.consumer.seek(self.place(partition), offset)
-        self.consumer.resume(self.place(partition))
+    def resume(self, place: Place, offset: int) -> None:
+        self.seek(place, offset)
+        self.pause(place, False)
 
-    def end(self, partition: int) -> int:
+    def seek(self, place: Place, offset: int) -> None:
+        self.consumer.seek(place, offset)
+
+    def pause(self, place: Place, paused: bool) -> None:
+        (self.consumer.pause if paused else self.consumer.resume)(place)
+
+    def end(self, place: Place) -> int:
         """As of the latest fetch."""
-        return self.consumer.highwater(self.place(partition)) or 0
+        return self.consumer.highwater(place) or 0

@@ -7,21 +7,31 @@ from collections.abc import Iterable
 from typing import Any
 
 from kafka import KafkaProducer, OffsetAndMetadata, errors
+from kafka.partitioner import murmur2
 
-from onlinenb.kafka.client.cluster import PATIENCE, Cluster, close_quietly
+from onlinenb.kafka.client.cluster import PATIENCE, Cluster, Place, Topic, close_quietly
 from onlinenb.kafka.client.errors import translated, within
 from onlinenb.kafka.client.reading import Member
 
 NOTE = "onlinenb"  # on the offsets that we commit
 
 
+def partition_for(key: bytes, partitions: int) -> int:
+    """As Java clients choose."""
+    return int(murmur2(key) & 0x7FFFFFFF) % partitions
+
+
 class Writer:
     """Never use one again after an error: an aborted transaction's offsets leak into the next."""
 
     def __init__(
-        self, cluster: Cluster, transactional_id: str | None = None, touched: set[Any] | None = None
+        self,
+        cluster: Cluster,
+        transactional_id: str | None = None,
+        touched: set[Any] | None = None,
+        most_bytes: int = 1 << 20,
     ) -> None:
-        self.touched = set() if touched is None else touched  # topics and partitions
+        self.touched = set() if touched is None else touched  # its transactions' partitions
         self.timeout = cluster.transaction_ms / 1000 if transactional_id else 120.0
         self.transactional = transactional_id is not None
         self.producer = cluster.connect(
@@ -32,12 +42,33 @@ class Writer:
             metrics_enabled=False,
             retry_backoff_ms=10,  # a transaction sleeps through all of it
             linger_ms=50,  # `flush` does not wait for it
-            batch_size=256 << 10,
+            batch_size=min(256 << 10, most_bytes - 1024 if most_bytes > 2048 else 0),
+            max_request_size=max(most_bytes, 64 << 20 if transactional_id else 0),
             max_block_ms=1000 * PATIENCE,
         )
         self.sent: list[Any] = []
         self.topics: set[str] = set()
         self.began: float | None = None
+
+    def start(self) -> int:
+        """Fence any writer before it. Gives its producer's id."""
+        with translated("starting transactions"):
+            within(self.timeout + PATIENCE, self.producer.init_transactions)
+        return int(self.producer._transaction_manager.producer_id_and_epoch.producer_id)
+
+    def write_markers(self, places: Iterable[Place], group: str, commit: bool) -> None:
+        """An empty transaction."""
+        producer = self.producer
+
+        def write() -> None:
+            producer.begin_transaction()
+            for place in places:
+                producer._transaction_manager.maybe_add_partition_to_transaction(place)
+            producer.send_offsets_to_transaction({}, group)
+            (producer.commit_transaction if commit else producer.abort_transaction)()
+
+        with translated("ending a transaction again"):
+            within(self.timeout, write)
 
     def begin(self) -> None:
         if self.transactional and self.began is None:
@@ -47,11 +78,31 @@ class Writer:
     def send(self, topic: str, partition: int | None, records: Iterable[tuple[Any, Any]]) -> None:
         """Keys and values. With no partition, the key picks it as Java clients do."""
         self.topics.add(topic)
-        self.touched.add((topic, partition))
+        self.touched.add(Place(topic, partition))
         with translated(f"writing to the topic {topic!r}"):
             self.begin()
             send, now = self.producer.send, int(1000 * time.time())
             self.sent += [send(topic, value, key, None, partition, now) for key, value in records]
+
+    def pass_on(self, topic: Topic, partition: int, records: list[tuple[bytes, Any]]) -> None:
+        """Values, each with the key, headers and time of the record that it came from, if any."""
+        if not records:
+            return
+        self.send(topic.name, partition, [])
+        send, name, now = self.producer.send, topic.name, int(1000 * time.time())
+        before, after = (
+            int(topic.settings.get(f"message.timestamp.{side}.max.ms", now)) // 2
+            for side in ("before", "after")
+        )
+        first, last = max(now - before, 0), now + after  # a time that the topic refuses is now
+        with translated(f"writing to the topic {name!r}"):
+            for value, origin in records:
+                if origin is None:
+                    self.sent.append(send(name, value, None, None, partition, now))
+                    continue
+                headers = [(k, v or b"") for k, v in origin.headers] if origin.headers else None
+                at = origin.timestamp if first <= origin.timestamp <= last else now
+                self.sent.append(send(name, value, origin.key, headers, partition, at))
 
     def flush(self) -> None:
         """`flush` alone hides failed sends."""
@@ -62,12 +113,10 @@ class Writer:
                     future.get(self.timeout)
         self.sent, self.topics = [], set()
 
-    def commit(self, member: Member, offsets: dict[int, int]) -> None:
+    def commit(self, member: Member, offsets: dict[Place, int]) -> None:
         """The offsets go with the assignment's membership. That is what fences a zombie."""
         self.flush()
-        marks = {
-            member.place(p): OffsetAndMetadata(offset, NOTE, -1) for p, offset in offsets.items()
-        }
+        marks = {place: OffsetAndMetadata(offset, NOTE, -1) for place, offset in offsets.items()}
         membership = member.membership
         with translated("committing"):
             self.begin()

@@ -94,7 +94,7 @@ class Folder:
         self.warn(f"{journal} is damaged: {size:,} bytes of input are passed over; see {copy}")
 
     def gauges(self) -> dict[str, float]:
-        return gauges_of([self.consumer]) | {"checkpoint_age_seconds": self.schedule.age()}
+        return gauges_of([self.consumer]) | {"checkpoint_timestamp": self.schedule.taken}
 
     def log(self, outcome: Outcome) -> None:
         if outcome.done:

@@ -13,6 +13,7 @@ from cython.cimports.onlinenb.stream.joining.joiner import (
     REDELIVERY,
     REUSED_ID,
     UNJOINED,
+    UPDATE,
 )
 
 from onlinenb.core.limits import check_name
@@ -45,6 +46,8 @@ class Joiner:
     def configure(self, options: Options) -> None:
         self.dialect = self.number_of(options.dialect)
         self.decoder = self.decoders[self.dialect]
+        self.upserts = options.dialect.upserts or options.dialect.envelope == "debezium"
+        self.was_labelled = False  # whether the event last recalled had a label in itself
         self.log.bound(options.remember, options.remember_bytes, options.segment_bytes)
 
     def number_of(self, dialect: Dialect) -> int:
@@ -69,6 +72,8 @@ class Joiner:
         if self.serial < 0:
             return NEW
         new, old = flattened(record.features), flattened(self.recall(self.serial, answer))
+        if self.upserts and (new != old or self.was_labelled == (record.label is None)):
+            return UPDATE
         if new == old:
             return REDELIVERY
         if record.label is not None and 2 * len(old.keys() - new.keys()) >= len(old) > 0:
@@ -80,8 +85,9 @@ class Joiner:
         """A remembered event's features."""
         raw, dialect = self.log.recall(serial, answer)
         decoder: Decoder = self.decoders[dialect]
-        record: Record = decoder.decode(raw)  # type: ignore[assignment]
-        return {} if record is None else record.features
+        record: Record = decoder.recall(raw)  # type: ignore[assignment]
+        self.was_labelled = record.label is not None
+        return record.features
 
     def remember(self, record: Record, answer: Answer, label: Int, clock: float) -> Int:
         self.serial = self.log.add(self.key, record.raw, self.dialect, answer, label, clock)
