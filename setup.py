@@ -23,6 +23,13 @@ def is_compiled(path):
     return imports or path.with_suffix(".pxd").exists()
 
 
+def checked(path):
+    """Cython would read the second exception as a name for the first, as Python 2 did."""
+    if found := re.search(r"except [\w.]+, .*", path.read_text("utf-8")):
+        raise SystemExit(f"{path}: `{found[0]}` needs parentheses, and `# fmt: skip` to keep them")
+    return str(path)
+
+
 def flags_for(path):
     flags = FLAGS + SHORT_LOOPS * ("adaptive" in path.parts)
     flags += ["-ffinite-math-only", "-fno-signed-zeros"] * (path.stem in FINITE)
@@ -32,7 +39,9 @@ def flags_for(path):
 if __name__ == "__main__":
     modules = [
         Extension(
-            ".".join(path.with_suffix("").parts), [str(path)], extra_compile_args=flags_for(path)
+            ".".join(path.with_suffix("").parts),
+            [checked(path)],
+            extra_compile_args=flags_for(path),
         )
         for path in sorted(Path("onlinenb").rglob("*.py"))
         if is_compiled(path)

@@ -4,7 +4,7 @@ import sys
 
 from tests.support import ROOT
 
-LAYERS = ["core", "storage", "models", "formats", "stream", "kafka", "report", "cli"]
+LAYERS = ["core", "storage", "models", "formats", "stream", "kafka", "report", "http", "cli"]
 
 
 def imports():

@@ -1,7 +1,5 @@
 """The `onlinenb` command, and how it ends when something goes wrong."""
 
-from __future__ import annotations
-
 import errno
 import sys
 from typing import Any
@@ -9,13 +7,14 @@ from typing import Any
 import click
 
 from onlinenb import __version__
+from onlinenb.cli.edit import edit
 from onlinenb.cli.models import inspect, merge
 from onlinenb.cli.predict import predict
 from onlinenb.cli.publish import publish
 from onlinenb.cli.replay import replay
 from onlinenb.cli.run import run
 from onlinenb.cli.signals import close_output
-from onlinenb.report.terminal import say
+from onlinenb.report.terminal import LOG, say
 from onlinenb.stream.durability.checkpoint import StateError
 
 
@@ -30,20 +29,25 @@ class Group(click.Group):
             ctx.exit(0)
         except OSError as error:
             if error.filename:
-                say(f"error: {error.filename}: {error.strerror}")
+                say(f"{error.filename}: {error.strerror}", "error")
             else:
-                say(f"error: {'stdout is closed' if error.errno == errno.EBADF else error}")
+                say(f"{'stdout is closed' if error.errno == errno.EBADF else error}", "error")
+        except click.UsageError as error:
+            if not LOG.is_json:
+                raise
+            say(error.format_message(), "error")
+            ctx.exit(2)
         except MemoryError:
-            say("error: out of memory. What was answered is safe in --state or on Kafka")
+            say("out of memory. What was answered is safe in --state or on Kafka", "error")
         except (ValueError, StateError) as error:
-            say(f"error: {error}")
+            say(error, "error")
         close_output()
         ctx.exit(1)
 
 
 @click.group(
     cls=Group,
-    commands=[replay, run, publish, predict, inspect, merge],
+    commands=[replay, run, publish, predict, inspect, merge, edit],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")

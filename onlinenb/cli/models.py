@@ -1,7 +1,5 @@
 """`onlinenb inspect` and `onlinenb merge`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -15,14 +13,14 @@ from onlinenb.core.engines import merged
 from onlinenb.report.terminal import say, show_json
 from onlinenb.storage.files import export_engine
 from onlinenb.stream.durability.recovery import read_model
+lazy from onlinenb.kafka.export import group_models
+lazy from onlinenb.report.summary import show_model
 
 
 def read_models(paths: list[Any], given: options.Given) -> Iterable[Engine]:
     if bool(paths) == bool(given["kafka"]):
         raise click.UsageError("give either MODEL or --kafka with --group")
     if cluster := options.cluster_of(given, ["group"], ["state_topic"]):
-        from onlinenb.kafka.export import group_models
-
         return group_models(cluster, given["group"], given["state_topic"], say)
     return (read_model(path, say) for path in paths)
 
@@ -48,14 +46,18 @@ def inspect(**given: Any) -> None:
     if given["as_json"]:
         show_json(sys.stdout, description)
     else:
-        from onlinenb.report.summary import show_model
-
         show_model(sys.stdout, description)
 
 
 @click.command(short_help="Add models together, or export one.")
 @click.argument("models", type=options.MODEL_PATH, nargs=-1, metavar="[MODEL]...")
 @click.option("--output", "-o", type=click.Path(dir_okay=False), required=True, metavar="MODEL")
+@click.option(
+    "--base",
+    type=options.MODEL_PATH,
+    metavar="MODEL",
+    help="The model that the parts began from, which then counts once.",
+)
 @options.KAFKA
 @options.GROUP
 def merge(**given: Any) -> None:
@@ -68,4 +70,5 @@ def merge(**given: Any) -> None:
       onlinenb merge --kafka localhost:9092 --group router --output router.model
     """
     options.check_outputs([], [given["output"]])
-    export_engine(merged(read_models(given["models"], given), say), given["output"])
+    base = given["base"] and read_model(given["base"], say)
+    export_engine(merged(read_models(given["models"], given), say, base), given["output"])

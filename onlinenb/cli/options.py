@@ -1,22 +1,19 @@
 """Options that several commands share, and what they become."""
 
-from __future__ import annotations
-
 import codecs
 import math
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from onlinenb.core.settings import BOUNDS, MODELS, Settings
 from onlinenb.core.spelling import numbered
 from onlinenb.formats.decoder import Dialect
-
-if TYPE_CHECKING:
-    from onlinenb.kafka.client import Cluster
+lazy from onlinenb.kafka.client import Cluster
+lazy from onlinenb.kafka.config import read_config
 
 Given = dict[str, Any]
 Decorator = Callable[[Any], Any]
@@ -44,8 +41,17 @@ def together(*decorators: Decorator) -> Decorator:
 def known_encoding(ctx: Any, param: Any, name: str | None) -> str | None:
     try:
         return name and "".encode(name).decode(name) + codecs.lookup(name).name
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise click.BadParameter(f"there is no text encoding called {name!r}") from None
+
+
+def threshold_in(ctx: Any, param: Any, text: str | None) -> tuple[str, float] | None:
+    if text is None:
+        return None
+    name, _, least = text.rpartition("=")
+    if not name.strip():
+        raise click.BadParameter("give a class and a probability, such as fraud=0.2")
+    return name.strip(), Number(0, 1).convert(least, param, ctx)
 
 
 def fields(name: str, what: str) -> Decorator:
@@ -59,13 +65,7 @@ KINDS = together(
     fields("--categorical", "Read this field as categories."),
     fields("--ignore", "Leave this field out."),
 )
-MODEL = together(
-    KINDS,
-    click.option("--alpha", type=Number(1e-100, 1e100), help="Smoothing.  [default: 1]"),
-    click.option("--half-life", type=Number(0.1), help="Events after which one counts half."),
-    click.option(
-        "--variance-floor", type=Number(0, 1e30), help="For gaussian and mixed.  [default: 1]"
-    ),
+BOUNDS_OPTIONS = together(
     click.option(
         "--max-values",
         type=click.IntRange(1, 10**9),
@@ -75,8 +75,17 @@ MODEL = together(
         "--model-mb",
         type=click.IntRange(1, 10**9),
         metavar="N",
-        help="Keep fewer of them where the model would pass this much memory.  [default: 512]",
+        help="Most memory that the model may take.  [default: 512]",
     ),
+)
+MODEL = together(
+    KINDS,
+    click.option("--alpha", type=Number(1e-100, 1e100), help="Smoothing.  [default: 1]"),
+    click.option("--half-life", type=Number(0.1), help="Events after which one counts half."),
+    click.option(
+        "--variance-floor", type=Number(0, 1e30), help="For gaussian and mixed.  [default: 1]"
+    ),
+    BOUNDS_OPTIONS,
     click.option("--keep-case", is_flag=True, default=None, help="Keep Spam and spam apart."),
 )
 FIELDS = together(
@@ -125,6 +134,21 @@ ANSWERS = together(
         default=0.0,
         metavar="P",
         help="Predict null below P.",
+    ),
+    click.option(
+        "--threshold",
+        callback=threshold_in,
+        metavar="CLASS=P",
+        help="Predict CLASS just when its probability is P or more.",
+    ),
+    click.option(
+        "--top", type=click.IntRange(1), metavar="N", help="Give only the N likeliest classes."
+    ),
+    click.option(
+        "--echo",
+        multiple=True,
+        metavar="FIELD",
+        help="Copy this field into the prediction. Repeatable.",
     ),
     click.option("--strict", is_flag=True, help="Stop at the first unusable record or value."),
     REJECTS,
@@ -189,7 +213,8 @@ def dialect_of(given: Given) -> Dialect:
 
 
 def answer_options(given: Given) -> Given:
-    return {name: given[name] for name in ("explain", "min_confidence", "strict")}
+    names = "explain", "min_confidence", "strict", "echo", "threshold"
+    return {name: given[name] for name in names} | {"top": given["top"] or 0}
 
 
 def check_outputs(inputs: list[Any], outputs: list[Any]) -> None:
@@ -214,7 +239,4 @@ def cluster_of(given: Given, needed: list[str], only_with: list[str]) -> Cluster
             raise click.UsageError(f"{option} needs --kafka")
     if not given["kafka"]:
         return None
-    from onlinenb.kafka.client import Cluster
-    from onlinenb.kafka.config import read_config
-
     return Cluster(given["kafka"], read_config(given["kafka_config"], os.environ))

@@ -1,7 +1,5 @@
 """`onlinenb publish`."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 
@@ -14,6 +12,7 @@ from onlinenb.stream.loop import Sink
 from onlinenb.stream.pacing import paced
 from onlinenb.stream.publishing import Publisher, as_lines
 from onlinenb.stream.sinks import Output
+lazy from onlinenb.kafka.sending import sending
 
 
 @click.command(short_help="Send a table as a stream of events.")
@@ -46,8 +45,6 @@ def publish(**given: Any) -> None:
             reading.source = paced(reading.source, given["rate"])
         sink: Sink = Output(sys.stdout.buffer, as_lines)
         if cluster:
-            from onlinenb.kafka.sending import sending
-
             sink = reading.enter_context(
                 sending(cluster, given["topic"], given["label_topic"], given["partitions"])
             )

@@ -1,7 +1,5 @@
 """The file that `replay`, `publish` and `predict` read."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import sys
@@ -36,10 +34,12 @@ class Reading(contextlib.ExitStack):
             asked = TableOptions(
                 self.label, given["id"], given["header"], mark, learned, its, kinds, compact
             )
+            asked.echo = given.get("echo", ())
             table = TableReader(self.input, asked)
             self.source, self.columns = table, table.columns
             self.label, self.kinds = table.label, table.kinds
         self.tally = Tally(say, None)
+        self.tally.threshold = given.get("threshold")
         self.sinks: list[Sink] = [Rejects(given["rejects"])] if given["rejects"] else []
         self.sinks.append(self.tally)
 

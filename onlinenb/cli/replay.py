@@ -1,7 +1,5 @@
 """`onlinenb replay`."""
 
-from __future__ import annotations
-
 import sys
 import time
 from typing import Any
@@ -24,8 +22,14 @@ from onlinenb.stream.metrics.order import Order
 from onlinenb.stream.outcome import Options
 from onlinenb.stream.sinks import Output
 from onlinenb.stream.trial import Comparison, Trial
+lazy from onlinenb.formats.shuffle import shuffled
+lazy from onlinenb.report.page import metrics, page
+lazy from onlinenb.report.summary import show_scores
 
 OUTPUT = click.Path(dir_okay=False, allow_dash=True)
+REPORT = click.option(
+    "--report", type=click.Path(dir_okay=False), help="Write an HTML report here."
+)
 
 
 @click.command(short_help="Score a model on a table, row by row.")
@@ -51,7 +55,7 @@ OUTPUT = click.Path(dir_okay=False, allow_dash=True)
 @click.option("--seed", type=click.IntRange(0), default=0, help="For --shuffle.  [default: 0]")
 @options.JSON
 @click.option("--predictions", type=OUTPUT, help="Write each prediction here, as JSON Lines.")
-@click.option("--report", type=click.Path(dir_okay=False), help="Write an HTML report here.")
+@REPORT
 @click.option(
     "--save", type=click.Path(dir_okay=False), metavar="MODEL", help="Save the model here."
 )
@@ -71,14 +75,13 @@ def replay(**given: Any) -> None:
         raise click.UsageError("--save and --predictions take one --model")
     outputs = [given[name] for name in ("predictions", "report", "save", "rejects")]
     options.check_outputs([given["file"]], outputs)
-    began, more = time.monotonic(), list[Any]
-    if given["report"]:
-        from onlinenb.report.page import metrics as more  # type: ignore[assignment]
-        from onlinenb.report.page import page
+    began = time.monotonic()
     with open_file(given, given["shuffle"]) as reading:
         reading.announce_label()
         asked = consumer_options(given)
-        trials = [Trial(engine_for(model, given, reading), asked, more()) for model in models]
+        trials = [
+            Trial(engine_for(model, given, reading), asked, metrics_for(given)) for model in models
+        ]
         comparison, path = Comparison(trials), given["predictions"]
         reading.consume(comparison, *[Output(reading.enter_context(written(path)))] if path else [])
         last = comparison.finish()
@@ -99,19 +102,26 @@ def replay(**given: Any) -> None:
     tally.remark_on_classes()
     if given["save"]:
         export_engine(engine_to_save(given, trials[0], reading, is_sorted), given["save"])
-    if given["report"]:
-        with replacing(given["report"]) as file:
-            file.write(
-                page(reading.input.name.rpartition("/")[2], trials, summaries, columns).encode()
-            )
+    write_report(given, reading, trials, summaries)
     show(summaries, reading, given["as_json"], given["predictions"] == "-")
+
+
+def metrics_for(given: Given) -> list[Any]:
+    if not given["report"]:
+        return []
+    return metrics()
+
+
+def write_report(given: Given, reading: Reading, trials: list[Trial], summaries: list[Any]) -> None:
+    if given["report"]:
+        title = reading.input.name.rpartition("/")[2]
+        with replacing(given["report"]) as file:
+            file.write(page(title, trials, summaries, reading.columns).encode())
 
 
 def open_file(given: Given, shuffle: bool) -> Reading:
     reading = Reading(given)
     if shuffle:
-        from onlinenb.formats.shuffle import shuffled
-
         reading.source = shuffled(reading.source, given["seed"])
     return reading
 
@@ -170,6 +180,4 @@ def show(
         for verdict in tables.verdicts(summaries):
             say(verdict)
     else:
-        from onlinenb.report.summary import show_scores
-
         show_scores(file, summaries, reading.columns)

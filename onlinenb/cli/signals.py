@@ -1,7 +1,5 @@
 """Signals, and the standard streams."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys

@@ -1,7 +1,5 @@
 """How a model's memory is shared out."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Int
 from cython.cimports.onlinenb.core.sizes import LANES, MAX_PAIRS
@@ -33,10 +31,10 @@ class Budget:
     def share_out(self, settings: Settings, classes: int) -> None:
         self.total: float = settings.model_mb * 2**20 / settings.shards
         eighth, model = self.total / 8, settings.model
-        self.sample: int = int(min(SAMPLE, eighth))
+        self.sample: int = int(min(SAMPLE, eighth / 2))  # there are two after a change of concept
         rows = int(eighth / (LANES * PAIR_AND_CLASS * max(classes, 1)))
         self.pairs: int = min(rows * LANES, MAX_PAIRS)
-        rest = self.sample + classes * (ADAPTIVE_CLASS + self.pairs * PAIR_AND_CLASS)
+        rest = 2 * self.sample + classes * (ADAPTIVE_CLASS + self.pairs * PAIR_AND_CLASS)
         self.rest: int = rest if model == "adaptive" else 0
         has_bins = settings.kinds is not None and "binned" in settings.kinds.values()
         each = FIELD_AND_CLASS.get("binned" if has_bins else model, FIELD_AND_CLASS["other"])

@@ -12,4 +12,7 @@ cdef class Channel:
     cdef readonly tuple likelihoods
     cdef readonly Likelihood first, second
     cdef readonly bint is_bag
+    cdef public bint was_pruned
+    cdef readonly Vocabulary orphans
+    cdef unlearn(self, Value* value, Py_ssize_t c, double* w)
     cdef learn(self, Value* value, Py_ssize_t c, double* w)

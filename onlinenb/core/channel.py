@@ -1,7 +1,5 @@
 """One reading of a feature (as a number, a category or text), and the likelihoods that learn it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
@@ -25,7 +23,9 @@ class Channel:
     def __init__(self, name: Any, field: Int, role: Int, kind: str, likelihoods: Any) -> None:
         self.name, self.field, self.role, self.kind = name, field, role, kind
         self.is_bag = role == TEXT
+        self.was_pruned = False  # whether it may lack tokens that it has learned
         self.vocabulary: Any = None if role == NUMBER else Vocabulary()
+        self.orphans: Any = None  # once anything is unlearned: the tokens that this left unused
         self.likelihoods: tuple[Any, ...] = tuple(likelihoods)
         self.first: Any = self.likelihoods[0]
         self.second: Any = self.likelihoods[1] if len(self.likelihoods) > 1 else None  # for speed
@@ -36,6 +36,31 @@ class Channel:
             self.second.learn(value, c, w)
             for k in range(2, len(self.likelihoods)):
                 cython.cast(Likelihood, self.likelihoods[k]).learn(value, c, w)
+
+    def unlearn(self, value: cython.pointer[Value], c: Int, w: p_double) -> None:
+        likelihood: Likelihood
+        for likelihood in self.likelihoods:
+            likelihood.unlearn(value, c, w)
+        if self.orphans is None:
+            self.orphans = Vocabulary()
+        for i in range(value.size if self.vocabulary is not None else 0):
+            if 0 <= value.rows[i] < self.first.cells.rows and not self.first.cells.at(
+                value.rows[i], c
+            ):
+                key: bytes = self.vocabulary.key(value.rows[i])
+                self.orphans.add(key, len(key))
+
+    def purge(self, everything: bool, changes: list[Any]) -> None:
+        """Drop the tokens that unlearning has left with no weight, or all that have none."""
+        orphans, self.orphans = self.orphans, None
+        if self.size() and (everything or (orphans is not None and orphans.size)):
+            doomed = np.full(self.size(), everything)
+            for row in range(0 if everything else orphans.size):
+                key: bytes = orphans.key(row)
+                if (at := self.vocabulary.find(key, len(key))) >= 0:
+                    doomed[at] = True
+            if (gone := doomed & (self.frequencies() == 0)).any():
+                self.keep(~gone, changes)
 
     def size(self) -> int:
         """How many tokens or categories it knows."""
@@ -78,6 +103,7 @@ class Channel:
     def merge(self, other: Channel, merger: Merger) -> None:
         merger.rows = None if self.vocabulary is None else self.vocabulary.merge(other.vocabulary)
         merger.channels[other] = self, merger.rows
+        self.was_pruned |= other.was_pruned
         self.align()
         for ours, theirs in zip(self.likelihoods, other.likelihoods, strict=False):
             ours.merge(theirs, merger)
@@ -85,10 +111,12 @@ class Channel:
     def state(self) -> ChannelState:
         self.align()
         vocabulary = None if self.vocabulary is None else self.vocabulary.state()
-        return ChannelState(self.kind, vocabulary, [one.state() for one in self.likelihoods])
+        likelihoods = [one.state() for one in self.likelihoods]
+        return ChannelState(self.kind, vocabulary, likelihoods, self.was_pruned)
 
     def restore(self, state: ChannelState) -> None:
         rows: Int = 0
+        self.was_pruned = state.was_pruned
         if self.vocabulary is not None:
             require(state.vocabulary, "a feature lacks its vocabulary")
             self.vocabulary.restore(state.vocabulary)
@@ -115,4 +143,5 @@ def prune(channels: list[Channel], load: float, memory: float, changes: list[Any
     for channel, its in zip(channels, np.split(kept, ends[:-1]), strict=True):
         if not its.all():
             channel.keep(its, changes)
+            channel.was_pruned = True
     return int(len(kept) - kept.sum())

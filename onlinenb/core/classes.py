@@ -1,7 +1,5 @@
 """The classes."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

@@ -1,7 +1,5 @@
 """How statistics fade."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

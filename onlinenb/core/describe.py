@@ -1,7 +1,5 @@
 """What a model has learned, for people: its features, and what tells each class apart."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

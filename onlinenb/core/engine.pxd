@@ -14,6 +14,8 @@ cdef class Engine(Lock):
     cdef readonly Reader reader
     cdef readonly Prior prior
     cdef public object columns
+    cdef public list lineage
+    cdef bint has_unlearned
     cdef Table results
     cdef double* scores
     cdef double* proba

@@ -1,7 +1,5 @@
 """Naive Bayes: the log prior plus each feature's log likelihood."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
@@ -71,6 +69,8 @@ class Engine(Lock):
         self.var_smoothing = settings.var_smoothing
         self.smoothed = False
         self.empty = True
+        self.has_unlearned: bool = False
+        self.lineage: list[bytes] = []  # see lineage.py
         self.next_field_try = self.next_class_try = 0.0  # to make way, in events
 
     def likelihoods(self) -> list[Likelihood]:
@@ -141,6 +141,31 @@ class Engine(Lock):
         self.smoothed = False
         self.schema.share_out()
         self.resort()
+
+    def make_part(self, c: Int, share: float) -> None:
+        """The class is about to be this share of a larger one, so it must be on a common clock."""
+        clock = self.classes.clock
+        for h in range(1, clock.horizons):
+            self.rescale(h, c, c + 1, 1.0 / clock.gain_of(h, c))
+            clock.set_gain(h, c, 1.0)
+
+    def adjust_weights(self) -> None:
+        """The counts have changed much at once."""
+
+    def purge(self, everywhere: bool = False) -> None:
+        """Let go of the tokens and fields that only unlearned events had, names and all."""
+        if not (everywhere or self.has_unlearned):
+            return
+        self.has_unlearned, empty = False, []
+        for field in self.schema.fields:
+            channels = [c for c in field.channels() if everywhere or c.orphans is not None]
+            for channel in channels:
+                channel.purge(everywhere, self.schema.changes)
+            is_empty = channels and not any([c.first.weight() for c in field.channels()])
+            empty += [field] * bool(is_empty and type(field.name) is str and self.columns is None)
+        self.follow_schema()
+        self.drop_fields(empty)
+        self.schema.bound()
 
     def declare(self, labels: list[Any]) -> None:
         """List these classes even while they have no events."""
@@ -274,11 +299,14 @@ class Engine(Lock):
         for i in range(event.size):
             channel: Channel = self.schema.channel_of(event.entries + i)
             event.value(i, cython.address(value))
-            if self.schema.field_of(event, event.entries + i).facet >= 0:
-                continue  # it may be newer than the event
+            field: Field = self.schema.field_of(event, event.entries + i)
+            if field.facet >= 0 or (field.numbers and field.strings):
+                continue  # the facet may be newer than the event, or the field read otherwise then
             if channel is None and (event.entries[i].scored or event.entries[i].role == NUMBER):
                 return i
-            for k in range(0 if channel is None else len(channel.likelihoods)):
+            for k in range(
+                0 if channel is None or channel.was_pruned else len(channel.likelihoods)
+            ):
                 likelihood = channel.likelihoods[k]
                 if not likelihood.holds(cython.address(value), c, w):
                     return i
@@ -292,14 +320,12 @@ class Engine(Lock):
 
     def discount(self, event: Event, c: Int, w: float, stored: p_double) -> None:
         value = cython.declare(Value)
-        likelihood: Likelihood
-        weights = self.classes.weights.data
+        weights, self.has_unlearned = self.classes.weights.data, True
         for i in range(event.size):
             channel: Channel = self.schema.channel_of(event.entries + i)
             event.value(i, cython.address(value))
-            for k in range(0 if channel is None else len(channel.likelihoods)):
-                likelihood = channel.likelihoods[k]
-                likelihood.unlearn(cython.address(value), c, stored)
+            if channel is not None:
+                channel.unlearn(cython.address(value), c, stored)
         self.prior.count_out(0, c, stored, 1.0)
         weights[c] = subtract(weights[c], w)
         self.smoothed = False
@@ -389,16 +415,19 @@ class Engine(Lock):
         for field in self.schema.fields:
             field.forget_tallies()
         self.classes.weights.view()[:] = 0
-        self.classes.events = 0.0
+        self.classes.events, self.lineage = 0.0, []
         self.resort()
 
     def freeze(self) -> None:
         """The model is leaving its stream, so how it has fared there no longer counts."""
 
     def state(self) -> EngineState:
+        self.purge()
         classes, prior, fields = self.classes.state(), self.prior.state(), self.schema.state()
         tries = self.next_field_try, self.next_class_try
-        return EngineState(self.settings, classes, prior, fields, self.columns, None, tries)
+        return EngineState(
+            self.settings, classes, prior, fields, self.columns, None, tries, tuple(self.lineage)
+        )
 
     def restore(self, state: EngineState) -> None:
         """Only `restore_engine` calls this, on an engine that is new."""
@@ -406,6 +435,7 @@ class Engine(Lock):
         self.widen(self.classes.width)
         self.schema.share_out()
         self.next_field_try, self.next_class_try = state.next_tries
+        self.lineage = list(state.lineage)
         self.prior.restore(state.prior, 1)
         self.schema.restore(state.fields)
         self.saw_columns(restored(state.columns))

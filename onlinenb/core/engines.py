@@ -1,12 +1,11 @@
 """Making the right engine, new or from a state."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 from onlinenb.core.adaptive.engine import AdaptiveEngine
 from onlinenb.core.engine import Engine
 from onlinenb.core.likelihoods.kinds import textbook_likelihoods
+from onlinenb.core.lineage import UNKNOWN_PAST, mark_of
 from onlinenb.core.merging import merge
 from onlinenb.core.schema import Recipe
 from onlinenb.core.settings import Settings
@@ -25,13 +24,29 @@ def restore_engine(state: EngineState, settings: Settings | None = None) -> Engi
     return engine
 
 
-def merged(engines: Iterable[Engine], warn: Callable[[str], None]) -> Engine:
-    """The first, having merged the others."""
+def merged(
+    engines: Iterable[Engine], warn: Callable[[str], None], base: Engine | None = None
+) -> Engine:
+    """The first, having merged the others. A `base` that they began from counts once."""
     rest = iter(engines)
     first = next(rest)
     first.change(shards=1)
     for other in rest:
+        shared = set(first.lineage) & set(other.lineage) - {UNKNOWN_PAST}
+        if shared and not (
+            base and shared == shared & set(base.lineage) and mark_of(base) in shared
+        ):
+            hint = "--base does not name it" if base else "name it with --base"
+            raise ValueError(f"two of these began from one model, which would count twice; {hint}")
+        # Parts that 0.1.0 saved do not say where they began, so the user's word is taken.
+        has_base = shared or UNKNOWN_PAST in other.lineage
         merge(first, other, what_fits=True)
+        if base and has_base:
+            age = (other.classes.events - base.classes.events) / other.settings.half_lives[0]
+            merge(first, base, counts_only=True, what_fits=True, times=-(0.5 ** max(age, 0)))
+            first.adjust_weights()
+        elif base:
+            warn("one of these did not begin from --base, and is added whole")
         if lost := [f.name for f in other.schema.fields if first.schema.find(f.name) is None]:
             warn(f"{len(lost):,} fields, such as {lost[0]!r:.60}, are past the limit, and left out")
         if lost := [c for c in first.classes.match(other.classes) if first.classes.find(c) < 0]:

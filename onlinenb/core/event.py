@@ -1,7 +1,5 @@
 """An event, once it has been read: a value that can be copied, compared and kept."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

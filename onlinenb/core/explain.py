@@ -1,7 +1,5 @@
 """A prediction taken apart into the scores that it sums."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

@@ -1,7 +1,5 @@
 """The names of facets. `facets.pxd` numbers them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 MARK = "\0"  # with which no user's name begins

@@ -1,7 +1,5 @@
 """A named feature, and how its kind is inferred from all the values that it has had."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 
@@ -215,6 +213,7 @@ class Field:
                 repeated = self.repeated()
                 if repeated.mean() < 0.01:
                     self.category.keep(repeated, self.changes)
+                    self.category.was_pruned = True
             return
         if self.category is not None and (self.text is None or is_list):
             self.learn_as_text(self.category, None)
@@ -267,10 +266,18 @@ class Field:
         if not (self.settled or other.settled) and other.category is not None:
             self.opened(CATEGORY, None).merge(other.category, merger)
         self.settled = self.settled or other.settled
-        self.numbers, self.strings = self.numbers + other.numbers, self.strings + other.strings
-        self.rises, self.falls = self.rises + other.rises, self.falls + other.falls
-        self.words, self.high = self.words + other.words, max(self.high, other.high)
-        self.times, self.habits = self.times + other.times, self.habits or copy.copy(other.habits)
+        if merger.sign > 0:
+            self.numbers, self.strings = self.numbers + other.numbers, self.strings + other.strings
+            self.rises, self.falls = self.rises + other.rises, self.falls + other.falls
+            self.words, self.high = self.words + other.words, max(self.high, other.high)
+        else:
+            self.numbers = max(self.numbers - other.numbers, 0.0)
+            self.words *= 1 - min(other.strings / max(self.strings, 1.0), 1.0)
+            self.strings = max(self.strings - other.strings, 0.0)
+        self.times, self.habits = (
+            max(self.times + merger.sign * other.times, 0.0),
+            self.habits or copy.copy(other.habits),
+        )
         self.lean = self.lean or other.lean
         self.has_plain_words = self.has_plain_words or other.has_plain_words
         if self.inferred and self.strings:

@@ -1,7 +1,5 @@
 """Letting threads take turns."""
 
-from __future__ import annotations
-
 import time
 
 import cython
@@ -31,6 +29,9 @@ class Lock:
                 time.sleep(1e-5)
         finally:
             self.waiting -= 1
+
+    def is_held(self) -> bool:
+        return self.busy
 
     def make_way(self) -> None:
         """Give other threads a turn in the midst of a long job. Compiled code otherwise keeps the

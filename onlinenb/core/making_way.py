@@ -1,9 +1,8 @@
 """Which fields and classes give up their place, when a model has as many as it may."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import Any
+lazy import logging
 
 from onlinenb.core.limits import MAX_CLASSES
 
@@ -29,8 +28,6 @@ class Losses:
             option = f"--{bound.replace('_', '-')}" if bound.isidentifier() else bound
             self.news = [*self.news[-99:], (kind, count, CAUSES[kind].format(count, option))]
         elif not self.counts[kind] and bound != "max_values":  # which is a plain count
-            import logging
-
             logging.getLogger("onlinenb").warning(CAUSES[kind].format(count, bound))
         self.counts[kind] += count
 

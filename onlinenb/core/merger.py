@@ -1,7 +1,5 @@
 """How one model's statistics line up with another's."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +18,8 @@ class Merger:
     share: float
     """The other's part in the average of AdaptiveNB's learned weights."""
     width: int
+    sign: float = 1.0
+    """-1 takes the other out again."""
     rows: Any = None
     """For each row of the vocabulary being merged, its row here."""
     channels: dict[Any, tuple[Any, Any]] = field(default_factory=dict)

@@ -1,7 +1,5 @@
 """Adding one model to another."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import Any
 
@@ -15,11 +13,16 @@ from onlinenb.core.merger import Merger, check_compatible
 
 
 def merge(
-    engine: Engine, other: Engine, counts_only: bool = False, what_fits: bool = False
+    engine: Engine,
+    other: Engine,
+    counts_only: bool = False,
+    what_fits: bool = False,
+    times: float = 1.0,
 ) -> None:
     """With `counts_only`, AdaptiveNB keeps its own weights and short memories.
 
     With `what_fits`, the rarest classes and the fields past the limits are left out.
+    A negative number of `times` takes the other's counts out again, as far as they have faded.
     """
     classes, theirs = engine.classes, other.classes
     check_compatible(engine.settings, other.settings)
@@ -38,14 +41,16 @@ def merge(
     factors = np.zeros((classes.clock.horizons, classes.width))
     for h in range(1 if counts_only else classes.clock.horizons):
         for k in np.flatnonzero(columns >= 0).tolist():
-            c: Int = columns[k]
-            factors[h, c] = classes.clock.gain_of(h, c) / theirs.clock.gain_of(h, k)
+            c: Int = int(columns[k])
+            factors[h, c] = times * classes.clock.gain_of(h, c) / theirs.clock.gain_of(h, k)
     share = 0.0 if counts_only else theirs.events / max(classes.events + theirs.events, 1.0)
-    merger = Merger(columns, factors, share, classes.width)
+    merger = Merger(columns, factors, share, classes.width, -1.0 if times < 0 else 1.0)
     engine.prior.merge(other.prior, merger)
-    classes.weights.view()[:] += merger.aligned(theirs.weights.view())
+    classes.weights.view()[:] += merger.sign * merger.aligned(theirs.weights.view())
+    np.maximum(classes.weights.view(), 0, out=classes.weights.view())
     classes.declared.update([columns[k].item() for k in theirs.declared if columns[k] >= 0])
-    classes.events += theirs.events
+    classes.events = max(classes.events + merger.sign * theirs.events, 0.0)
+    engine.lineage = list(dict.fromkeys(engine.lineage + other.lineage))
     engine.columns = engine.columns or other.columns
     engine.smoothed = False
     engine.resort()

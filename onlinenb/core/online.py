@@ -1,7 +1,5 @@
 """The one-event methods. They are compiled because a Python call would double their cost."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
@@ -20,7 +18,7 @@ HEAVIEST = cython.declare(cython.double, MAX_WEIGHT)
 def checked_weight(w: Any) -> float:
     try:
         weight: float = w
-    except (TypeError, OverflowError):
+    except (TypeError, OverflowError):  # fmt: skip
         raise TypeError(f"the weight w must be a number; got {w!r:.60}") from None
     if not 0 <= weight <= HEAVIEST:
         raise ValueError(f"the weight w must be from 0 to {MAX_WEIGHT:.0e}; got {w!r}")
@@ -101,7 +99,7 @@ class Online:
         """Take back `learn_one(x, y, w)`.
 
         Refused where a count would go negative, and on a model with a `half_life`. AdaptiveNB takes
-        back its counts and stops rehearsing the event; its learned weights move on by themselves.
+        back its counts exactly, and its learned weights about as far as the event moved them.
         """
         weight = checked_weight(w)
         engine = self._held()

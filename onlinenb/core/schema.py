@@ -1,7 +1,5 @@
 """A model's fields."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

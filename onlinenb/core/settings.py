@@ -1,7 +1,5 @@
 """Everything that shapes a model, apart from what it has learned."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

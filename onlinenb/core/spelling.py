@@ -1,7 +1,5 @@
 """How names and labels are stored, and how the command line compares them as text."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Hashable
@@ -64,7 +62,7 @@ def storable(name: object, what: str) -> Hashable:
         raise TypeError(f"{what} must be a string, a number or a tuple of them; got {name!r:.60}")
     try:
         msgspec.msgpack.encode(name)
-    except (OverflowError, UnicodeError, TypeError):
+    except OverflowError, UnicodeError, TypeError:
         raise ValueError(f"{what} {name!r:.60} cannot be stored") from None
     return name
 

@@ -4,8 +4,6 @@ Tables are little-endian bytes, whose size and range `Table.load` checks. A tabl
 for each class stores just as many columns as there are classes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any, Literal
 
@@ -92,6 +90,7 @@ class ChannelState(Stored):
     kind: str
     vocabulary: VocabularyState | None
     likelihoods: list[LikelihoodState]
+    was_pruned: bool = False
 
 
 class HabitsState(Stored):
@@ -208,6 +207,26 @@ class ChangeState(Stored):
     length: Count = 0
 
 
+class KeptScores(Stored):
+    field: FieldNumber
+    role: Role
+    scores: bytes
+
+
+class KeptWeights(Stored):
+    lanes: list[LaneState]
+    priors: list[bytes]
+    pairs: PairsState
+    sharpness: bytes
+    scores: list[KeptScores]
+
+
+class FallbackState(Stored):
+    sample: SampleState
+    tallies: tuple[Count, Count, Count, Count, Count]
+    weights: KeptWeights | None
+
+
 class AdaptiveState(Stored):
     lanes: list[LaneState]
     priors: list[bytes]
@@ -219,6 +238,9 @@ class AdaptiveState(Stored):
     record: RecordState
     credit: Annotated[float, Meta(ge=0, le=1e6)] = 0.0
     carry: tuple[Tally, Tally] = (0.0, 0.0)
+    doubt: ChangeState | None = None
+    fallback: FallbackState | None = None
+    undone: Count = 0
 
 
 class EngineState(Stored):
@@ -229,6 +251,7 @@ class EngineState(Stored):
     columns: Count | list[Any] | None
     adaptive: AdaptiveState | None = None
     next_tries: tuple[Tally, Tally] = (0.0, 0.0)  # to make way for a field, and for a class
+    lineage: tuple[bytes, ...] = ()
 
 
 def require(condition: object, cause: str) -> None:

@@ -1,7 +1,5 @@
 """What a source hands to the consumer."""
 
-from __future__ import annotations
-
 import base64
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,8 +13,8 @@ TOO_DEEP = f"objects are nested more than {MAX_DEPTH} deep"
 MAX_RECORD = 8 << 20
 """Bytes in a line of JSON, or characters in a row of a table."""
 
-Row = tuple[Any, Any, dict[str, Any]]
-"""A table's row: its id, its label and its features."""
+Row = tuple[Any, ...]
+"""A table's row: its id, its label, its features, and perhaps the cells to echo."""
 
 
 class InputError(ValueError):
@@ -39,6 +37,12 @@ class Reject(msgspec.Struct):
             fields["record"] = self.record.decode(errors="replace")
             fields["base64"] = base64.b64encode(self.record).decode()
         return msgspec.json.encode(fields)
+
+
+class Tick(msgspec.Struct):
+    """A record that only tells the time."""
+
+    time: float
 
 
 class Notice(msgspec.Struct, frozen=True):

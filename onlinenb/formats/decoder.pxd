@@ -4,7 +4,7 @@ cimport cython
 cdef class Record:
     cdef readonly object id, label, features
     cdef readonly bytes raw
-    cdef readonly bint has_features
+    cdef readonly bint has_features, speaks_of_label, forgets
 
 cdef class Decoder:
     cdef readonly object dialect

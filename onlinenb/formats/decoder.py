@@ -1,7 +1,5 @@
 """What any format gives the consumer: a record's id, its label and its features."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 import msgspec
@@ -26,6 +24,8 @@ class Record:
     def __init__(self, id: Any, label: Any, features: Any, has_features: bool, raw: Any) -> None:
         self.id, self.label, self.features = id, label, features
         self.has_features, self.raw = has_features, raw
+        self.speaks_of_label = label is not None  # or retracts it, with a null
+        self.forgets = False
 
 
 class Decoder:

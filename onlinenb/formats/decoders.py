@@ -1,7 +1,5 @@
 """Which decoder reads a dialect."""
 
-from __future__ import annotations
-
 from onlinenb.core.settings import Settings
 from onlinenb.formats.decoder import Decoder, Dialect
 from onlinenb.formats.json.decoder import JsonDecoder

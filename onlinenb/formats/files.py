@@ -1,18 +1,24 @@
 """Opening what the user names: a file or stdin, perhaps compressed, as CSV or as JSON."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import json
 import os
-import sys
 from collections.abc import Iterator
 from typing import Any
+lazy import bz2
+lazy import gzip
+lazy import lzma
+lazy import shutil
+lazy import tempfile
+lazy from compression import zstd
 
 from onlinenb.formats import kinds
 from onlinenb.formats.batch import Batch, InputError, Notice
 from onlinenb.formats.json.lines import CHUNK, json_lines
+lazy from onlinenb.formats.json.array import json_array
+lazy from onlinenb.formats.tabular import arff, parquet, workbooks
+lazy from onlinenb.formats.tabular.converted import Converted
 
 START = 1 << 16  # bytes by which the format is told
 XZ_MEMORY = 256 << 20
@@ -58,14 +64,10 @@ class Input(contextlib.ExitStack):
         return kinds.text_kind(text, kinds.TEXT)
 
     def convert(self) -> None:
-        from onlinenb.formats.tabular.converted import Converted
-
         self.bytes = io.BufferedReader(Converted(self.converted(self.bytes, self.text())))
         self.encoding = None
 
     def converted(self, file: Any, text: io.TextIOWrapper) -> Iterator[bytes]:
-        from onlinenb.formats.tabular import arff, workbooks
-
         kind = f"an .{self.kind} workbook" if self.kind in ("xls", "xlsx") else self.kind
         try:
             if self.kind == "ARFF":
@@ -74,20 +76,17 @@ class Input(contextlib.ExitStack):
             if self.packing:
                 raise InputError(f"unpack it from {self.packing} first; it is compressed already")
             if not file.seekable():  # these formats are read from their end
-                import shutil
-                import tempfile
-
                 shutil.copyfileobj(file, file := self.enter_context(tempfile.TemporaryFile()))  # noqa: SIM115
                 file.seek(0)
             if self.kind == "Parquet":
-                from onlinenb.formats.tabular.parquet import chunks
+                chunks = parquet.chunks
             else:
                 chunks = workbooks.xlsx_chunks if self.kind == "xlsx" else workbooks.xls_chunks
             yield from chunks(file, lambda text: self.notices.append(Notice("title", text)))
         except ModuleNotFoundError as error:
             extra = f"pip install 'onlinenb[{EXTRAS.get(error.name or '', 'all')}]'"
             raise InputError(f"{self.name} is {kind}, which needs `{extra}`") from None
-        except (MemoryError, UnicodeError):
+        except MemoryError, UnicodeError:
             raise
         except Exception as error:  # the libraries raise all sorts at a damaged file
             raise InputError(f"{self.name} cannot be read as {kind}: {error}") from None
@@ -102,8 +101,6 @@ class Input(contextlib.ExitStack):
 
     def json_batches(self) -> Iterator[Batch]:
         if self.kind == "JSON array":
-            from onlinenb.formats.json.array import json_array
-
             return json_array(self.chunks(), self.name)
         return json_lines(self.chunks())
 
@@ -126,7 +123,7 @@ class Input(contextlib.ExitStack):
                 f"{self.name} is not {self.encoding or 'UTF-8'}{found}; name its encoding with "
                 "--encoding, such as gbk, cp1252 or utf-16"
             ) from None
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except Exception as error:  # each compression has errors of its own
             if not self.packing:
@@ -137,21 +134,10 @@ class Input(contextlib.ExitStack):
 
 def unpacked(file: Any, packing: str) -> Any:
     if packing == "gzip":
-        import gzip
-
         return gzip.open(file)
     if packing == "bzip2":
-        import bz2
-
         return bz2.open(file)
     if packing == "xz":
-        import lzma
-
         lzma.LZMADecompressor(memlimit=XZ_MEMORY).decompress(file.peek(), 1)  # or it raises
         return lzma.open(file)
-    # Unlike zstandard, this notices a file that is cut off.
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd.open(file)
+    return zstd.open(file)  # unlike zstandard, this notices a file that is cut off

@@ -1,7 +1,5 @@
 """Telling a file's format by how it starts."""
 
-from __future__ import annotations
-
 import re
 
 COMPRESSIONS = {

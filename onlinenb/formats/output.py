@@ -1,7 +1,5 @@
 """Predictions as JSON Lines or as CSV."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
@@ -33,11 +31,11 @@ def inert(value: Any) -> Any:
 class AsCsv:
     """An id, the prediction, the label, and a probability for each of a fixed set of classes."""
 
-    def __init__(self, classes: list[str], explained: bool) -> None:
+    def __init__(self, classes: list[str], explained: bool, echo: tuple[str, ...] = ()) -> None:
         self.classes = classes
         self.explained = explained
         self.header = ["id", "prediction", "label", *[f"p({name})" for name in classes]]
-        self.header += ["explain"] * explained
+        self.header += [inert(name) for name in echo] + ["explain"] * explained
 
     def __call__(self, predictions: Predictions) -> bytes:
         text = io.StringIO()
@@ -51,6 +49,9 @@ class AsCsv:
         for line in predictions:
             row = [inert(line.get(name)) for name in ("id", "prediction", "label")]
             row += [line["proba"].get(name) for name in self.classes]
+            for value in line.get("echo", {}).values():
+                is_nested = isinstance(value, dict | list)
+                row.append(msgspec.json.encode(value).decode() if is_nested else inert(value))
             if self.explained:
                 row.append(msgspec.json.encode(line.get("explain")).decode())
             writer.writerow(row)

@@ -1,7 +1,5 @@
 """A source in a seeded random order, by way of a temporary file."""
 
-from __future__ import annotations
-
 import array
 import os
 import pickle

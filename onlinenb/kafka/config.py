@@ -1,13 +1,13 @@
 """TLS, SASL and timeouts, from a file or the environment. No message repeats a value."""
 
-from __future__ import annotations
-
 import difflib
 import importlib.util
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+
+lazy from onlinenb.kafka.tokens import Tokens
 
 PREFIX = "ONLINENB_KAFKA_"
 OAUTH = "sasl_oauthbearer_"
@@ -101,8 +101,6 @@ def read_config(path: Path | None, environment: Mapping[str, str]) -> dict[str, 
 
 
 def _tokens(settings: dict[str, str], authority: str | None) -> Any:
-    from onlinenb.kafka.tokens import Tokens
-
     url = settings.get("token_endpoint_url", "")
     has_login = {"client_id", "client_secret"} <= settings.keys()
     if not (url.startswith("file:") or (url.startswith(("http://", "https://")) and has_login)):

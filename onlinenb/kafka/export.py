@@ -1,7 +1,5 @@
 """Reading a group's model, without joining the group."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections.abc import Callable, Iterator

@@ -5,8 +5,6 @@ their records are forwarded, by id and in the worker's transaction, to a topic o
 plain JSON, so a replay never needs a schema registry.
 """
 
-from __future__ import annotations
-
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -118,11 +116,12 @@ class Intake:
         decoded = self.decoder.decode(registry.as_json(value) if registry else value)
         if decoded is None:
             return None
-        id, raw = decoded.id, decoded.raw
-        if self.id_is_key and key:
+        id, has_key = decoded.id, self.id_is_key and key
+        if has_key and key:
             id = id_in_key(registry.as_json(key) if registry else key)
-            raw = self.decoder.with_id(raw, id)
-        return id, self.decoder.label_alone(raw) if is_label else raw
+        if is_label:
+            return id, self.decoder.label_alone(decoded, id)
+        return id, self.decoder.with_id(decoded.raw, id) if has_key else decoded.raw
 
     def packed(self, entries: list[Entry]) -> list[bytes]:
         most = self.topics.log.most_bytes - OVERHEAD

@@ -1,7 +1,5 @@
 """What a group of workers is asked to do, and the topics that this needs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -4,13 +4,11 @@ A record of the intake topic packs many entries, since the client's cost is by t
 position there is its offset times `PACKED`, plus the place of an entry.
 """
 
-from __future__ import annotations
-
 from typing import Any, Final
 
 import msgspec
 
-from onlinenb.formats.batch import Batch, Reject
+from onlinenb.formats.batch import Batch, Reject, Tick
 from onlinenb.kafka.client import Record
 from onlinenb.storage.envelope import DamagedError
 
@@ -29,6 +27,11 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     offset: int
     cause: str | None = None
 
+    def record(self) -> Any:
+        if not self.topic:
+            return Tick(self.timestamp / 1000)
+        return self.value if self.cause is None else Reject(self.place, self.cause, self.value)
+
     @property
     def place(self) -> str:
         return f"topic {self.topic}, partition {self.partition}, offset {self.offset}"
@@ -36,6 +39,10 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
 
 pack = msgspec.msgpack.Encoder().encode
 unpack = msgspec.msgpack.Decoder(list[Entry]).decode
+
+
+def packed_tick(now: float) -> bytes:
+    return pack([Entry(b"", None, [], int(1000 * now) + 1, "", 0, 0)])
 
 
 def batch_of(shard: int, records: list[Record], step: int, start: int, end: int) -> Batch:
@@ -69,5 +76,4 @@ def unpacked(shard: int, records: list[Record], start: int, end: int) -> Batch:
             ) from None
         entries += kept
         places += range(first + some.start, first + some.start + len(kept))
-    values = [e.value if e.cause is None else Reject(e.place, e.cause, e.value) for e in entries]
-    return Batch(values, places, "", origins=entries, shard=shard)
+    return Batch([entry.record() for entry in entries], places, "", origins=entries, shard=shard)

@@ -1,8 +1,6 @@
 """Predictions and dead letters as records: with their input's key, headers and time, and no larger
 than their topic takes."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import msgspec

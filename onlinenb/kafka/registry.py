@@ -1,7 +1,5 @@
 """Records in a schema registry's wire format: a zero, a schema's id, and Avro or JSON."""
 
-from __future__ import annotations
-
 import base64
 import io
 import json
@@ -85,7 +83,7 @@ class Registry:
             raise InputError(f"schema {number} is {kind.title()}; only Avro and JSON can be read")
         try:
             schema = self.parsed(found, {}, set())
-        except (RegistryAway, StateError, InputError):
+        except RegistryAway, StateError, InputError:
             raise
         except Exception as error:
             raise InputError(f"schema {number} is not valid Avro: {error!r:.200}") from None

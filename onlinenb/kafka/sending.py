@@ -1,7 +1,5 @@
 """A topic as the sink of `publish`."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from typing import Any

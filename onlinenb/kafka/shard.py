@@ -1,7 +1,5 @@
 """One partition's model and remembered events, saved in the state topic and restored."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections import deque
@@ -52,7 +50,7 @@ class Shard:
         self.schedule = SnapshotSchedule(REPLAY_SECONDS, SHARE_SECONDS)
         self.saved = set(consumer.joiner.log.stored)  # the segments that the snapshot has
         self.unwritten: deque[tuple[str, int, bytes | None]] = deque()
-        self.next: tuple[Position, set[int]] | None = None  # as of the unfinished snapshot
+        self.next: tuple[Position, set[str]] | None = None  # as of the unfinished snapshot
         self.covered = 0  # the offset before which the log is no longer needed
 
     def begin_snapshot(self, peers: int) -> None:
@@ -61,13 +59,13 @@ class Shard:
         generation = max(position.generation + 1, int(1000 * time.time()))
         slot = SLOTS[position.generation > 0 and position.slot == SLOTS[0]]
         segments = consumer.joiner.log.sealed()
-        blobs: dict[str, Any] = {
-            f"events-{n}": segments[n].data for n in segments.keys() - self.saved
-        }
+        blobs: dict[str, Any] = {name: segments[name].data for name in segments.keys() - self.saved}
         blobs[f"stream{slot}"] = StoredConsumer(consumer.state(), position.offset)
-        blobs[f"model{slot}"] = StoredModel(consumer.engine.state(), position.founded, time.time())
         for name, content in blobs.items():
             self.replace(name, chunks_of(content, generation))
+        with consumer.engine:
+            model = StoredModel(consumer.engine.state(), position.founded, time.time())
+            self.replace(f"model{slot}", chunks_of(model, generation))
         self.next = (
             msgspec.structs.replace(position, generation=generation, slot=slot),
             set(segments),
@@ -76,28 +74,30 @@ class Shard:
 
     def replace(self, name: str, chunks: list[bytes]) -> None:
         surplus = [None] * (self.chunks.pop(name, 0) - len(chunks))
-        self.unwritten += [(name, i, chunk) for i, chunk in enumerate([*chunks, *surplus])]
+        self.unwritten += [(name, i, chunk) for i, chunk in enumerate([*chunks, *surplus])][::-1]
         self.chunks |= {name: len(chunks)} if chunks else {}
 
-    def write_some(self, topic: StateTopic, writer: Writer, deadline: float) -> bool:
-        """Of the snapshot that was begun. True if that was the last of it."""
-        assert self.next is not None
-        while self.unwritten:
+    def write_chunks(self, topic: StateTopic, writer: Writer, deadline: float) -> None:
+        """Of the snapshot that was begun. One of the model's is left, so no reader takes it yet."""
+        while len(self.unwritten) > 1:
             name, index, chunk = self.unwritten.popleft()
             topic.write(writer, self.number, name, index, chunk)
-            if self.unwritten and len(chunk or b"") > 1 << 16:
+            if len(chunk or b"") > 1 << 16:
                 writer.flush()  # so that a slow broker or a quota is felt at once
                 if time.monotonic() > deadline:
-                    return False
+                    return
+
+    def switch(self, topic: StateTopic, writer: Writer) -> None:
+        assert self.next is not None
+        topic.write(writer, self.number, *self.unwritten.pop())
         (taken, self.saved), self.next = self.next, None
         self.position.generation, self.position.slot = taken.generation, taken.slot
         self.covered = taken.next_record()
-        kept = {f"model{taken.slot}", f"stream{taken.slot}", *(f"events-{n}" for n in self.saved)}
+        kept = {f"model{taken.slot}", f"stream{taken.slot}", *self.saved}
         for name in self.chunks.keys() - kept - {"position"}:
             for index in range(self.chunks.pop(name)):
                 topic.write(writer, self.number, name, index, None)
         write_position(topic, writer, self.number, "position", self.position)
-        return True
 
 
 def write_position(
@@ -116,8 +116,8 @@ def load(number: int, models: Blobs, own: Blobs) -> tuple[Shard, int, float | No
     position = read_position(number, own)
     slot, generation = position.slot, position.generation
 
-    def load_segment(segment: int) -> bytes:
-        with own.opened(number, f"events-{segment}", bytes) as content:
+    def load_segment(name: str) -> bytes:
+        with own.opened(number, name, bytes) as content:
             return content
 
     with models.opened(number, f"model{slot}", StoredModel, generation) as content:

@@ -6,8 +6,6 @@ have what only a shard's owner needs: its position, its consumer, and its rememb
 and the positions of the inputs that an intake forwards.
 """
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager

@@ -1,7 +1,5 @@
 """Taking over the partitions of a new assignment."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Callable
@@ -50,7 +48,7 @@ class Takeover:
         state = self.topics.state
         committed = {place: self.member.committed(place, self.check) for place in assigned}
         self.models.catch_up(self.check)
-        if not self.models.counts(0) or not self.models.newest(0):
+        if not self.models.newest(0):
             self.first = self.initial.engine()
         numbers = {place.partition for place in assigned}
         for partition in sorted({state.partition_of(number, "position") for number in numbers}):

@@ -1,7 +1,5 @@
 """Tokens for OAUTHBEARER: by client credentials, or from a file that another program keeps."""
 
-from __future__ import annotations
-
 import base64
 import json
 import ssl

@@ -1,7 +1,5 @@
 """The model that a worker predicts with: what its own shards and all the others have learned."""
 
-from __future__ import annotations
-
 import time
 
 import msgspec
@@ -9,6 +7,7 @@ import msgspec
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import new_engine, restore_engine
 from onlinenb.core.merging import merge
+from onlinenb.kafka.client import Interrupted
 from onlinenb.kafka.state import Blobs
 
 FOLLOW_SECONDS = 0.25
@@ -29,8 +28,10 @@ class View:
         self.loaded: dict[int, tuple[int, str]] = {}
         models.changed = set(models.chunks)
         self.load()
-        self.engine = next(iter(own.values()))
-        if total > 1:
+        if not (own or self.others):
+            raise Interrupted("the group's model is still being written")
+        self.engine = next(iter((own or self.others).values()))
+        if total > 1 or not own:
             self.engine = new_engine(msgspec.structs.replace(self.engine.settings, shards=1))
             self.engine.schema.losses.listens = True  # the shards tell of their own
             self.merge(counts_only=False)
@@ -57,6 +58,7 @@ class View:
             return
         self.models.follow()
         if self.load():
-            self.engine.forget_counts()
-            self.merge(counts_only=True)
+            with self.engine:
+                self.engine.forget_counts(recent_too=not self.own)
+                self.merge(counts_only=bool(self.own))
         self.due = began + max(FOLLOW_SECONDS, 10 * (time.monotonic() - began))

@@ -1,7 +1,5 @@
 """Saying that a worker is stuck, from another thread, since the worker then cannot."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable

@@ -1,18 +1,17 @@
 """A worker in a group: the loop's source, consumer, sink and store, all on Kafka."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 
+from onlinenb.core.engine import Engine
 from onlinenb.formats.batch import Batch, InputError
 from onlinenb.kafka import outputs
 from onlinenb.kafka.client import Cluster, Interrupted, Member, OffsetsLost, Place, Transactions
 from onlinenb.kafka.intake import Intake
 from onlinenb.kafka.job import Job, Topics
-from onlinenb.kafka.log import batch_of
+from onlinenb.kafka.log import batch_of, packed_tick
 from onlinenb.kafka.shard import Shard, write_position
 from onlinenb.kafka.state import INPUT, Blobs, is_model
 from onlinenb.kafka.takeover import Takeover
@@ -26,6 +25,7 @@ from onlinenb.stream.scorecard import Scorecard
 ROUND_SECONDS = 0.5  # of work in one transaction
 MOST_RECORDS = 10_000
 PATROL_SECONDS = 5.0
+TICK_SECONDS = 0.5
 
 
 class Stopped(Exception):
@@ -40,7 +40,7 @@ class Worker:
         initial: InitialModel,
         options: Options,
         scorecard: Scorecard,
-        warn: Callable[[str], None],
+        warn: Callable[..., None],
     ) -> None:
         self.cluster, self.job, self.initial, self.options = cluster, job, initial, options
         self.scorecard, self.warn = scorecard, warn
@@ -49,7 +49,9 @@ class Worker:
         self.watchdog = Watchdog(warn)
         self.facts = {"recoveries": 0.0}
         """Gauges that other threads may read at any time."""
-        self.patrol_due = 0.0
+        self.answering: Engine | None = None
+        """The latest view, which is kept through a recovery."""
+        self.patrol_due = self.ticked = 0.0
         self.forget()
 
     def forget(self) -> None:
@@ -134,12 +136,25 @@ class Worker:
     def begin_round(self, polled: dict[Place, list]) -> None:  # type: ignore[type-arg]
         if self.intake:
             self.intake.forward(polled, self.member, self.writer)
+        self.send_ticks()
         for number, shard in self.shards.items():
             place, position = self.place_of(number), shard.position
             end = self.member.position(place) * position.step
             if end > position.offset:
                 batch = batch_of(number, polled.get(place, []), position.step, position.offset, end)
                 self.round.append((batch, end))
+
+    def send_ticks(self) -> None:
+        """Through the log, so that a replay has time pass at the same places."""
+        if self.options.seconds and (now := time.time()) > self.ticked + TICK_SECONDS:
+            self.ticked = now
+            for number, shard in self.shards.items():
+                if shard.consumer.wants_tick(now):
+                    self.writer.send(self.topics.log.name, number, [(None, packed_tick(now))])
+                    self.moved.add(number)
+
+    def progress(self) -> tuple[float, str, bool]:
+        return self.watchdog.since, self.watchdog.doing, self.answering is not None
 
     def place_of(self, shard: int) -> Place:
         return Place(self.topics.log.name, shard)
@@ -179,9 +194,12 @@ class Worker:
         takeover.take(assigned, self.shards)
         self.shards, self.intake, self.moved = takeover.shards, None, set()
         total, engines = self.topics.shards, {n: s.consumer.engine for n, s in self.shards.items()}
-        self.view = View(self.models, engines, total, takeover.first) if engines else None
+        self.view = View(self.models, engines, total, takeover.first)
+        if takeover.first is None:
+            self.initial.unused("the group", self.warn)
+        self.initial.path = None
         if takeover.inputs:
-            settings = (self.view.engine if self.view else takeover.any_model()[0]).settings
+            settings = self.view.engine.settings
             dialect = self.options.dialect
             self.intake = Intake(
                 self.job, self.topics, dialect, settings, takeover.inputs, self.warn
@@ -189,7 +207,6 @@ class Worker:
             self.intake.moved = set(takeover.inputs)
             self.commit_positions()
         for number, shard in self.shards.items():
-            assert self.view is not None
             shard.consumer.scorecard = self.scorecard
             shard.consumer.predict_with(self.view.engine)
             if number in takeover.altered:  # the log is replayed with its snapshot's options
@@ -204,7 +221,8 @@ class Worker:
             )
         for name in self.topics.inputs:
             numbers = [place.partition for place in assigned if place.topic == name]
-            self.warn(f"reading partitions {numbers} of {name!r}")
+            self.warn(f"reading partitions {numbers} of {name!r}", "info")
+        self.answering = self.view.engine
 
     def process(self, batch: Batch) -> Outcome:
         if batch.shard not in self.shards:
@@ -255,7 +273,9 @@ class Worker:
         if shard.next is None:
             shard.begin_snapshot(len(self.shards))
         self.transactions.settle()
-        is_done = shard.write_some(self.topics.state, self.writer, deadline)
+        shard.write_chunks(self.topics.state, self.writer, deadline)
+        if is_done := len(shard.unwritten) == 1:
+            shard.switch(self.topics.state, self.writer)
         self.writer.commit(self.member, {self.place_of(shard.number): shard.position.next_record()})
         self.watchdog.progressed()
         if is_done:
@@ -278,7 +298,7 @@ class Worker:
             self.trim_log()
 
     def gauges(self) -> dict[str, float]:
-        if not (self.view and self.member.assigned):
+        if not (self.view and self.member.assigned and self.shards):
             return {}
         shards = self.shards.values()
         positions = self.intake.positions if self.intake else {}

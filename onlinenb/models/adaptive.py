@@ -1,7 +1,5 @@
 """The models that take raw events: numbers, categories and text together."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from onlinenb.models.frames import Model

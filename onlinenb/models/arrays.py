@@ -1,11 +1,11 @@
 """scikit-learn's methods, and what it asks of an estimator. It is imported only if it calls."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn import exceptions
+lazy from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
 from onlinenb.core.batch import learning, scoring
 from onlinenb.core.engine import Engine
@@ -120,10 +120,10 @@ class ArrayMethods(Stateful, MetadataRouting):
         if not self._has_learned():
             message = f"This {self} instance is not fitted yet: it has learned nothing."
             try:
-                from sklearn import exceptions
+                kind = exceptions.NotFittedError
             except ImportError:
-                raise NotFittedError(message) from None
-            raise exceptions.NotFittedError(message)
+                kind = NotFittedError
+            raise kind(message)
         return self._started()
 
     def _check_columns(self, engine: Engine, columns: Columns) -> None:
@@ -177,8 +177,6 @@ class ArrayMethods(Stateful, MetadataRouting):
         return self._has_learned()
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
-
         counts = self._name in TEXT_KINDS
         takes_strings = self._name in ("adaptive", "mixed", "categorical")
         return Tags(

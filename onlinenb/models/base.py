@@ -1,10 +1,9 @@
 """What every model is: parameters, and one engine that is made from them at first use."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import threading
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -12,6 +11,8 @@ import msgspec
 import numpy as np
 from river.base import Base
 
+from onlinenb.core.classes import checked_label
+from onlinenb.core.editing import change_classes
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import new_engine, restore_engine
 from onlinenb.core.merging import merge
@@ -120,6 +121,20 @@ class Stateful(Online, Base):
         first, second = sorted([ours, theirs], key=id)  # one order, so no deadlock
         with first, second:
             merge(ours, theirs)
+        return self
+
+    def rename_classes(self, names: Mapping[Any, Any]) -> Self:
+        """Give classes new labels, and return this model. Those with one label become one class."""
+        with (engine := self._started()):
+            change_classes(engine, {old: checked_label(new) for old, new in names.items()})
+        return self
+
+    def drop_classes(self, classes: Iterable[Any]) -> Self:
+        """Forget these classes and all that was learned of them, and return this model."""
+        with (engine := self._started()):
+            change_classes(
+                engine, dict.fromkeys([classes] if isinstance(classes, str) else classes)
+            )
         return self
 
     def save(self, path: StrPath) -> None:

@@ -4,13 +4,12 @@ Models are registered as river classifiers rather than derived from them, becaus
 checks refuse any class that inherits river's `_more_tags`.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
 import numpy as np
 from river import base
+lazy import narwhals.stable.v2 as nw
 
 from onlinenb.core.settings import TEXT_KINDS
 from onlinenb.models.arrays import ArrayMethods
@@ -89,8 +88,6 @@ base.Classifier.register(Model)
 
 def _library(X: Any) -> Any:
     """What `X` is made with, or None for a list or an array."""
-    import narwhals.stable.v2 as nw
-
     if is_frame_of("pandas", X):  # far quicker than wrapping it
         return nw.Implementation.PANDAS
     wrapped = nw.from_native(X, eager_only=True, allow_series=True, pass_through=True)
@@ -98,8 +95,6 @@ def _library(X: Any) -> Any:
 
 
 def _series_like(X: Any, classes: Any, winners: Any) -> Any:
-    import narwhals.stable.v2 as nw
-
     library = _library(X)
     if library is None:
         return classes[winners]
@@ -110,8 +105,6 @@ def _series_like(X: Any, classes: Any, winners: Any) -> Any:
 
 
 def _frame_like(X: Any, values: Any, classes: Any) -> Any:
-    import narwhals.stable.v2 as nw
-
     library = _library(X)
     if library is None:
         return values

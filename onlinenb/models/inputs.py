@@ -1,7 +1,5 @@
 """Arrays, sparse matrices, frames and lists, as the rows and targets that the core reads."""
 
-from __future__ import annotations
-
 import functools
 import sys
 import warnings
@@ -9,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+lazy import narwhals.stable.v2 as nw
 
 from onlinenb.core.batch.rows import Matrix, Rows, Sparse
 from onlinenb.core.batch.targets import Targets
@@ -135,8 +134,6 @@ def is_frame_of(library: str, X: Any) -> bool:
 
 
 def _frame(X: Any, settings: Settings) -> tuple[Rows, Columns]:
-    import narwhals.stable.v2 as nw
-
     # Wrapping a frame costs as much as scoring a thousand rows, so plain numbers go without.
     is_pandas = is_frame_of("pandas", X)
     is_polars = not is_pandas and is_frame_of("polars", X)

@@ -1,8 +1,8 @@
 """scikit-learn's metadata routing: which arguments a pipeline or a search should pass on."""
 
-from __future__ import annotations
-
 from typing import Any, Self
+
+lazy from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
 TAKES = {
     "fit": ["sample_weight"],
@@ -15,8 +15,6 @@ class MetadataRouting:
     _metadata_request: Any  # the name under which `sklearn.clone` carries it over
 
     def get_metadata_routing(self) -> Any:
-        from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
-
         if hasattr(self, "_metadata_request"):
             return get_routing_for_object(self._metadata_request)
         request = MetadataRequest(owner=type(self).__name__)

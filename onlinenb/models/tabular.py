@@ -1,7 +1,5 @@
 """The textbook models for numbers and for categories."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -3,8 +3,6 @@
 Each takes a string, a list of tokens, or a mapping from token to count.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -189,4 +187,4 @@ class ComplementNB(TextModel):
     @property
     def feature_all_(self) -> Floats:
         """Each token's count over all classes."""
-        return self.feature_count_.sum(axis=0)  # type: ignore[no-any-return]
+        return self.feature_count_.sum(axis=0)

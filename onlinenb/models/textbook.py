@@ -1,7 +1,5 @@
 """What the models with one kind of feature share: scikit-learn's view of their statistics."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The report's charts, as SVG whose text the browser draws, in any script."""
 
-from __future__ import annotations
-
 import io
 import warnings
 from collections.abc import Callable
@@ -58,7 +56,8 @@ def accuracy_over_time(trials: list[Trial]) -> str:
                 x, lines[0], label=trial.engine.settings.model, lw=1.8, marker="." * (len(x) < 20)
             )
         axes.plot(x, lines[1], label="majority", color="#888", lw=1, ls="--", zorder=1)
-        axes.plot(x, lines[2], label="previous label", color="#c9a227", lw=1, zorder=1)
+        if trials[0].consumer.options.learn:
+            axes.plot(x, lines[2], label="previous label", color="#c9a227", lw=1, zorder=1)
         drifts = np.unique(np.array(trials[0].metric(Drift).latest, int) // timeline.span + 0.5)
         if len(drifts):
             axes.plot(

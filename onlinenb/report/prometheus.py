@@ -1,20 +1,22 @@
 """Metrics for Prometheus."""
 
-from __future__ import annotations
-
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
+from typing import Any
 
-from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, start_http_server
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from onlinenb.stream.metrics.by_name import ByName
 from onlinenb.stream.metrics.drift import Drift
 from onlinenb.stream.outcome import Outcome
 from onlinenb.stream.scorecard import Scorecard
 from onlinenb.stream.tally import COUNTS, Tally
 
 REFRESH = 0.15  # seconds, and less than an idle source waits
+MOST_CLASSES = 100
 BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10)
 GAUGES = {
     "recent_accuracy": "Accuracy over the latest 1,000 labels",
@@ -37,10 +39,11 @@ GAUGES = {
 class Exporter(Collector):
     """A sink. The server's threads read only what it has published, never the model."""
 
-    def __init__(
-        self, tally: Tally, scorecard: Scorecard, gauges: Callable[[], dict[str, float]]
-    ) -> None:
-        self.tally, self.scorecard, self.read_gauges = tally, scorecard, gauges
+    def __init__(self, tally: Tally, scorecard: Scorecard, by_name: ByName) -> None:
+        self.tally, self.scorecard, self.by_name = tally, scorecard, by_name
+        self.read_gauges: Callable[[], dict[str, float]] = dict
+        self.predicted: Counter[str] = Counter()
+        self.classes: dict[str, dict[str, float]] = {}
         self.drift = Drift()
         scorecard.metrics.append(self.drift)
         self.gauges: dict[str, float] = {}
@@ -56,20 +59,26 @@ class Exporter(Collector):
         self.registry.register(self)
         ProcessCollector(registry=self.registry)
 
-    def serve(self, host: str, port: int) -> int:
-        try:
-            server, _ = start_http_server(port, host, self.registry)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, f"--metrics-port {host}:{port}") from None
-        return server.server_port
+    def exposition(self) -> tuple[str, bytes]:
+        return "text/plain; version=0.0.4; charset=utf-8", generate_latest(self.registry)
+
+    def count(self, predictions: list[dict[str, Any]]) -> None:
+        """A class that is new to a full table counts under no name, as no prediction does."""
+        predicted = self.predicted.copy()
+        for name, count in Counter([line["prediction"] or "" for line in predictions]).items():
+            predicted[name if name in predicted or len(predicted) < MOST_CLASSES else ""] += count
+        self.predicted = predicted
 
     def __call__(self, outcome: Outcome) -> None:
         now = time.perf_counter()
         if outcome.predictions:
             self.latency.observe(now - outcome.began)
+            self.count(outcome.predictions)
         if now > self.due:
             recent = self.scorecard.summary([])["recent"]
             self.gauges = self.read_gauges() | {f"recent_{k}": v for k, v in recent.items()}
+            ranked = sorted(self.by_name.totals(True).items(), key=lambda c: -c[1]["support"])
+            self.classes = dict(ranked[:MOST_CLASSES])
             self.due = now + max(REFRESH, 50 * (time.perf_counter() - now))
 
     def collect(self) -> Iterator[Metric]:
@@ -81,6 +90,19 @@ class Exporter(Collector):
         yield CounterMetricFamily(
             "onlinenb_drift_alarms", "Rises in errors, by ADWIN", self.drift.alarms
         )
+        family = CounterMetricFamily(
+            "onlinenb_predictions", "Count of predictions", labels=["class"]
+        )
+        for name, count in self.predicted.items():
+            family.add_metric([name], count)
+        yield family
+        for kind in ("precision", "recall"):
+            recent = GaugeMetricFamily(
+                f"onlinenb_recent_{kind}", f"Recent {kind}", labels=["class"]
+            )
+            for name, scores in self.classes.items():
+                recent.add_metric([name], scores[kind])
+            yield recent
         gauges = self.gauges | self.facts
         if "recoveries" in gauges:
             meaning = "Times that the worker has started over after a failure"

@@ -1,7 +1,5 @@
 """A live line on a terminal: the consumer's status, or progress through a file."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import shutil

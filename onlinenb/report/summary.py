@@ -1,7 +1,5 @@
 """Tables on a terminal."""
 
-from __future__ import annotations
-
 from typing import IO, Any
 
 from rich import box
@@ -15,8 +13,10 @@ from onlinenb.report.tables import Listing, Summary
 from onlinenb.report.terminal import plain
 
 
-def show(file: IO[str], listings: list[Listing], remarks: list[str]) -> None:
+def show(file: IO[str], listings: list[Listing], remarks: list[str], lead: str = "") -> None:
     console = Console(file=file, width=None if file.isatty() else 200)
+    if lead:
+        console.print(Text(plain(lead), "bold"), "", sep="\n")
     for listing in filter(lambda listing: listing.rows, listings):
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for j, name in enumerate(listing.header):
@@ -32,7 +32,12 @@ def show(file: IO[str], listings: list[Listing], remarks: list[str]) -> None:
 
 def show_scores(file: IO[str], summaries: list[Summary], columns: list[Column]) -> None:
     listings = [tables.features(summaries[0], columns), tables.scores(summaries)]
-    show(file, listings + [tables.classes(s) for s in summaries], tables.verdicts(summaries))
+    show(
+        file,
+        listings + [tables.classes(s) for s in summaries],
+        tables.verdicts(summaries),
+        tables.rare_class(summaries[0]["classes"]),
+    )
 
 
 def show_model(file: IO[str], description: dict[str, Any]) -> None:

@@ -1,7 +1,5 @@
 """Summaries as plain tables, which the terminal and the HTML report both show."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from onlinenb.formats.csv.columns import Column
@@ -57,9 +55,28 @@ def scores(summaries: list[Summary]) -> Listing:
 def classes(summary: Summary) -> Listing:
     ranked = sorted(summary["classes"].items(), key=lambda entry: -entry[1]["support"])
     rows = [
-        [c, f"{s['support']:,}", f"{s['precision']:.1%}", f"{s['recall']:.1%}"] for c, s in ranked
+        [
+            *(c, f"{s['support']:,}", f"{s['precision']:.1%}", f"{s['recall']:.1%}"),
+            *("" if s[key] is None else f"{s[key]:.3f}" for key in ("auc", "average_precision")),
+        ]
+        for c, s in ranked
     ]
-    return Listing(f"Classes ({summary['model']})", ["class", "rows", "precision", "recall"], rows)
+    header = ["class", "rows", "precision", "recall", "AUC", "average precision"]
+    return Listing(f"Classes ({summary['model']})", header, rows)
+
+
+def rare_class(classes: dict[str, Any]) -> str:
+    """Where one class is nearly everything, accuracy says little, so this goes before it."""
+    ranked = sorted(classes, key=lambda name: -classes[name]["support"])
+    rows = sum(one["support"] for one in classes.values())
+    if len(ranked) < 2 or classes[ranked[0]]["support"] < 0.9 * rows or rows < 50:
+        return ""
+    rare = classes[ranked[1]]
+    text = f"The rare class {ranked[1]!r:.60} is {rare['support'] / rows:.1%} of the rows: "
+    text += f"recall {rare['recall']:.1%}, precision {rare['precision']:.1%}"
+    if rare.get("auc") is not None:
+        text += f", AUC {rare['auc']:.3f}, average precision {rare['average_precision']:.3f}"
+    return f"{text}. --threshold trades one for the other."
 
 
 def telling(description: dict[str, Any], count: int) -> Listing:
@@ -77,11 +94,13 @@ def telling(description: dict[str, Any], count: int) -> Listing:
 def verdicts(summaries: list[Summary]) -> list[str]:
     """What the figures do not say by themselves."""
     return [
-        f"The {s['model']} model does not beat the baseline of {BASELINES[key]}: "
-        f"{s['accuracy']:.2%} against {accuracy:.2%}."
+        f"The {s['model']} model does not beat the baseline of {BASELINES[key]}"
+        f"{' on the rows that it answered' * bool(part)}: "
+        f"{s[f'{part}accuracy']:.2%} against {accuracy:.2%}."
         for s in summaries
-        for key, accuracy in s["baselines"].items()
-        if s["accuracy"] <= accuracy
+        for part in ["answered_" * ("coverage" in s)]
+        for key, accuracy in s[f"{part}baselines"].items()
+        if s[f"{part}accuracy"] <= accuracy < 1 or s[f"{part}accuracy"] < accuracy
     ]
 
 

@@ -1,10 +1,12 @@
 """Writing to a terminal. Users' text cannot move its cursor or change its colours."""
 
-from __future__ import annotations
-
 import contextlib
+import datetime
 import sys
+import warnings
 from typing import TextIO
+lazy import logging
+lazy import traceback
 
 import msgspec
 
@@ -18,10 +20,39 @@ def plain(text: object, limit: int = 4000) -> str:
     return shown if len(shown) <= limit else shown[: limit - 1] + "…"
 
 
-def say(text: object) -> None:
+class Log:
+    is_json = False
+
+
+LOG = Log()
+
+
+def say(text: object, level: str = "warning") -> None:
     """A line on stderr, over the status line if there is one."""
+    if LOG.is_json:
+        now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
+        line = msgspec.json.encode({"time": now, "level": level, "message": plain(text)}).decode()
+    else:
+        line = (
+            CLEAR * sys.stderr.isatty() + f"onlinenb: {'error: ' * (level == 'error')}{plain(text)}"
+        )
     with contextlib.suppress(OSError):  # a lost log must not stop the consumer
-        print(CLEAR * sys.stderr.isatty() + f"onlinenb: {plain(text)}", file=sys.stderr, flush=True)
+        sys.stderr.write(line + "\n")
+        sys.stderr.flush()
+
+
+def log_as_json() -> None:
+    """Whatever else would write to stderr too: libraries' logs, warnings and tracebacks."""
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(record.getMessage(), record.levelname.lower())
+
+    LOG.is_json, logging.lastResort = True, Handler(logging.WARNING)
+    warnings.showwarning = lambda message, *_: say(message)
+    sys.excepthook = lambda *error: say(
+        "".join(traceback.format_exception(error[1]))[-3500:], "error"
+    )
 
 
 def show_json(file: TextIO, value: object) -> None:

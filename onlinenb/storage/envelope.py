@@ -5,8 +5,6 @@ and only their size stands there. They follow in order, each with its length and
 neither writing nor reading needs a second copy of a model.
 """
 
-from __future__ import annotations
-
 import contextlib
 import io
 import struct
@@ -17,6 +15,7 @@ from typing import Any, BinaryIO, TypeVar
 import msgspec
 
 from onlinenb.core.state import PIECE_BYTES, Pieces
+lazy from onlinenb.storage.migrations import upgraded
 
 MAGIC = b"onlinenb"
 VERSION = 2
@@ -57,14 +56,14 @@ def seal(content: Any) -> bytes:
 
 
 @contextlib.contextmanager
-def unsealed(data: bytes | BinaryIO, where: object, kind: type[Content]) -> Iterator[Content]:
+def unsealed[Content](
+    data: bytes | BinaryIO, where: object, kind: type[Content]
+) -> Iterator[Content]:
     """The content of `seal`. Whatever goes wrong in restoring it is reported as damage."""
     reader = _Reader(io.BytesIO(data) if isinstance(data, bytes) else data, where)
     version, body = reader.body()
     try:
         if version < VERSION and kind is not bytes:
-            from onlinenb.storage.migrations import upgraded
-
             body = upgraded(body, version)
         content = msgspec.msgpack.decode(body, type=kind, dec_hook=reader.pieces)
         del body

@@ -1,7 +1,5 @@
 """Model files, and replacing any file atomically."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Iterator
@@ -12,6 +10,7 @@ import msgspec
 
 from onlinenb.core.engine import Engine
 from onlinenb.core.engines import restore_engine
+from onlinenb.core.lineage import stamp
 from onlinenb.core.state import EngineState
 from onlinenb.storage.envelope import seal, sealed_parts, unsealed
 
@@ -29,6 +28,8 @@ def dump_engine(engine: Engine) -> bytes:
 
 def save_engine(engine: Engine, path: StrPath) -> None:
     with replacing(path) as file, engine:
+        engine.purge()
+        stamp(engine)
         file.writelines(sealed_parts(ModelFile(engine.state())))
 
 
@@ -40,7 +41,9 @@ def export_engine(engine: Engine, path: StrPath) -> None:
 
 def load_engine(path: StrPath) -> Engine:
     with open(path, "rb") as file:
-        return parse_engine(file, path)
+        engine = parse_engine(file, path)
+    stamp(engine)
+    return engine
 
 
 def parse_engine(data: bytes | BinaryIO, where: object) -> Engine:

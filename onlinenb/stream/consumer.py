@@ -1,7 +1,5 @@
 """What happens to each record: decoded, matched, answered and learned, or set aside."""
 
-from __future__ import annotations
-
 import time
 from collections import deque
 from collections.abc import Callable
@@ -13,6 +11,7 @@ from cython.cimports.onlinenb.core.engine import Engine
 from cython.cimports.onlinenb.core.event import Event
 from cython.cimports.onlinenb.formats.decoder import Record
 from cython.cimports.onlinenb.stream.answering import Answerer
+from cython.cimports.onlinenb.stream.joining.entries import GONE
 from cython.cimports.onlinenb.stream.joining.joiner import (
     LABEL_WITH_EXTRAS,
     LATE_LABEL,
@@ -24,13 +23,14 @@ from cython.cimports.onlinenb.stream.joining.joiner import (
 )
 from cython.cimports.onlinenb.stream.labels import Labels
 from cython.cimports.onlinenb.stream.learner import Learner
-from cython.cimports.onlinenb.stream.scorecard import Scorecard
+from cython.cimports.onlinenb.stream.teaching import Teaching
 
 from onlinenb.core.limits import LimitError
 from onlinenb.core.spelling import as_text
-from onlinenb.formats.batch import TOO_DEEP, Batch, InputError, Reject
+from onlinenb.formats.batch import TOO_DEEP, Batch, InputError, Reject, Tick
 from onlinenb.formats.json.envelopes import envelope_of
 from onlinenb.stream.joining.joiner import flattened
+from onlinenb.stream.joining.patience import Patience
 from onlinenb.stream.labels import LabelIsIdError, needs_case
 from onlinenb.stream.outcome import Options, Outcome
 from onlinenb.stream.state import ConsumerState
@@ -40,28 +40,14 @@ TURN = cython.declare(Int, 64)  # records, after which other threads may use the
 
 @cython.final
 @cython.cclass
-class Consumer:
+class Consumer(Teaching):
     """Predicts and learns with a model. The same records always lead to the same state."""
 
-    options = cython.declare(object, visibility="readonly")
-    labels = cython.declare(Labels, visibility="readonly")
-    joiner = cython.declare(Joiner, visibility="readonly")
-    scorecard = cython.declare(Scorecard, visibility="public")
     model: Any
-    learner: Learner
-    answerer: Answerer
     delayed: Any
-    layout: Int  # of the model's classes, when the labels were last collected
-    # From the options, since these are read for every record.
-    learns: cython.bint
     answers: cython.bint
-    delay: Int
     knows_answers: cython.bint
-    # Of the batch at hand.
-    outcome: Any
-    at: Int
-    events: Int
-    labelled: Int
+    events: Int  # in the batch at hand
     unlabelled: Int
 
     def __init__(self, model: Any, options: Options | None = None, scorecard: Any = None) -> None:
@@ -69,7 +55,7 @@ class Consumer:
         self.labels = Labels(needs_case(self.engine))
         self.learner = Learner(self.engine, self.labels)
         self.joiner = Joiner(self.engine.settings, self.options)
-        self.delayed, self.knows_answers = deque(), True
+        self.delayed, self.knows_answers, self.patience = deque(), True, Patience()
         self.configure(self.options)
         self.labels.collect, self.layout = self.collect_labels, self.engine.classes.layout
 
@@ -85,6 +71,7 @@ class Consumer:
             self.learner if self.answerer is None else self.answerer.predictor, options
         )
         self.learns, self.answers, self.delay = options.learn, options.answer, options.delay
+        self.assumes = options.assume is not None
 
     def predict_with(self, view: Engine) -> None:
         """Answer from a model that knows more than ours, and teach it what ours is taught."""
@@ -100,13 +87,22 @@ class Consumer:
                 self.learner = self.answerer.predictor = Learner(engine, self.labels)
             engine.acquire()
             if self.model is engine or self.model._engine is engine:
-                return
+                break
             engine.busy = False
+        if self.answerer.predictor is not self.learner:
+            self.answerer.predictor.engine.acquire()
+
+    @cython.cfunc
+    def release(self) -> None:
+        self.answerer.predictor.engine.busy = False
+        self.learner.engine.make_way()
 
     def process(self, batch: Batch) -> Outcome:
         outcome = self.outcome = Outcome(batch, began=time.perf_counter())
         self.events = self.labelled = 0
         records: list[Any] = batch.records
+        if self.scorecard is not None:
+            self.scorecard.use(self.labels.names)
         for notice in batch.notices:
             if self.options.strict and notice.kind == "value":
                 records, outcome.failure = records[: notice.record], notice.text
@@ -117,11 +113,13 @@ class Consumer:
             try:
                 outcome.done = self.handle_some(records, start, min(start + TURN, len(records)))
             finally:
-                self.learner.engine.make_way()
-            self.tell_of_losses()
+                self.release()
+            if self.learns:
+                self.tell_of_losses()
             if outcome.done < min(start + TURN, len(records)):
                 break
         outcome.classes = self.answerer.predictor.engine.classes.shown
+        outcome.label = self.learner.engine.settings.label
         outcome.notices += self.labels.notices
         self.labels.notices = []
         outcome.counts.update(events=self.events, labels=self.labelled)
@@ -133,27 +131,16 @@ class Consumer:
             self.outcome.counts[f"pruned_{kind}"] += count
             self.notice("pruning", text)
 
-    def collect_labels(self) -> None:
-        """Let go of the labels whose classes have made way, or that never had one."""
-        own, view = self.learner.engine.classes, self.answerer.predictor.engine.classes
-        self.layout = own.layout
-        self.joiner.log.unlabel(self.labels.other_than(own.labels))
-        unused = self.labels.other_than(own.labels + view.labels)
-        if not self.learns:  # a test's commoner labels stay, though the model lacks them
-            unused = [
-                k for k in unused if self.labels.counts.data[cython.cast(Int, k)] < 2
-            ] or unused
-        if unused and self.scorecard is not None:
-            self.scorecard.forget(unused)
-        self.labels.release(unused, self.joiner.log.next)
-
     @cython.cfunc
     def handle_some(self, records: list[Any], start: Int, end: Int) -> Int:
         for i in range(start, end):
             self.at, record = i, records[i]
             try:
                 if type(record) is tuple:
+                    self.answerer.source = record
                     self.answer_and_learn(record[0], record[1], record[2])
+                elif type(record) is Tick:
+                    self.patience.tick(record.time, self.joiner.log.next, self.options.seconds)
                 elif type(record) is Reject:
                     raise InputError(record.cause)
                 else:
@@ -165,6 +152,8 @@ class Consumer:
                     self.outcome.failure = f"{self.outcome.batch.place(i)}: {cause}"
                     return i
                 self.outcome.reject(self.outcome.batch, i, cause)
+            if self.assumes:
+                self.assume()
             if self.joiner.any_waiting:
                 self.expire(self.joiner.log.limit)
         return end
@@ -173,8 +162,10 @@ class Consumer:
     def handle(self, record: Record | None) -> None:
         if record is None:
             return
-        if not record.has_features and (record.id is None or record.label is None):
-            raise InputError("it has no features, and it is not an id with a label")
+        if not record.has_features and (record.id is None or not record.speaks_of_label):
+            what = "an id to forget" if record.forgets else "an id with a label"
+            raise InputError(f"it has no features, and it is not {what}")
+        self.answerer.source = record.raw
         if (
             record.id is None
             and record.label is None
@@ -190,6 +181,8 @@ class Consumer:
         elif kind in (LATE_LABEL, LABEL_WITH_EXTRAS):
             self.late_label(record)
         elif not record.has_features:
+            if self.outcome.batch.origins is not None:
+                raise InputError("it has no features to predict from")
             self.notice("late label", "a late label is not scored here; `replay` scores those")
         elif kind == UNJOINED:
             self.answer_and_learn(record.id, record.label, record.features)
@@ -250,28 +243,6 @@ class Consumer:
         return number
 
     @cython.cfunc
-    def number_to_learn(self, label: Any) -> Int:
-        number: Int = self.labels.number(label)
-        if self.learns and not self.delay and self.learner.find(number) < 0:
-            self.learner.engine.check_room([self.learner.spelling(number)])
-        return number
-
-    @cython.cfunc
-    def number_if_room(self, label: Any, early: Any) -> Int:
-        """Or -1, with the label's record set aside. An event is answered all the same."""
-        try:
-            return self.number_to_learn(label)
-        except LimitError as error:
-            if self.options.strict:
-                raise
-            if early is None:
-                cause = f"it was answered, but cannot be learned: {error}"
-                self.outcome.reject(self.outcome.batch, self.at, cause)
-            else:
-                self.outcome.rejects.append(Reject(early.place, str(error), early.record))
-            return -1
-
-    @cython.cfunc
     def remember(self, record: Record, label: Int) -> None:
         joiner, clock = self.joiner, self.learner.engine.classes.events
         serial = joiner.remember(record, self.answerer.answer, label, clock)
@@ -300,69 +271,22 @@ class Consumer:
     def update(self, record: Record) -> None:
         """The event takes the place of what it was. It is answered afresh, but stays on the
         scorecard with its first answer. A label that came apart from it stays with it."""
-        joiner, serial, classes = self.joiner, self.joiner.serial, self.learner.engine.classes
+        joiner, serial, answer = self.joiner, self.joiner.serial, self.answerer.answer
         event = self.answerer.predictor.reader.read(record.features, False)
         self.report(self.answerer.predictor.reader.problems)
         label: Int = -1 if record.label is None else self.number_if_room(record.label, None)
         self.answerer.predict(event, False, False)
         self.emit(record.id, label, event, True)
         self.outcome.counts["updates"] += 1
-        features = joiner.recall(serial, self.answerer.answer)
-        self.labels.mask(self.answerer.answer, serial)
-        slot = joiner.log.slot(serial)[0]
-        label = slot.label if record.label is None and not joiner.was_labelled else label
-        if slot.label >= 0:
-            self.take_back(features, slot.label, slot.scored, classes.events - slot.clock)
-        serial = joiner.remember(record, self.answerer.answer, -1, classes.events)
+        old: Int = joiner.log.slot(serial).label
+        self.take_back(serial)
+        label = old if record.label is None and not joiner.was_labelled else label
+        joiner.log.relabel(serial, GONE, 0.0)
+        serial = joiner.remember(record, answer, -1, 0.0)
         if label >= 0:
-            if self.scorecard is not None and self.answerer.answer.size >= 0:
-                self.scorecard.add(self.answerer.answer, label, 1.0, slot.label < 0, True)
-            self.labelled += slot.label != label
-            joiner.log.slot(serial).scored = self.scorecard is not None
-            event = self.answerer.predictor.read_quietly(record.features, True)
-            self.learn(event, record.features, label, -1, 0.0)
-            joiner.log.relabel(serial, label, classes.events)
-
-    @cython.cfunc
-    def take_back(self, features: Any, label: Int, was_scored: cython.bint, age: float) -> None:
-        if was_scored and self.scorecard is not None and self.answerer.answer.size >= 0:
-            self.scorecard.add(self.answerer.answer, label, -1.0, False, True)
-        if self.answerer.predictor is not self.learner:
-            self.answerer.predictor.unteach(features, label, age)
-        self.learner.unteach(features, label, age)
-        self.labels.leave(label)
-
-    @cython.cfunc
-    def late_label(self, record: Record) -> None:
-        batch = self.outcome.batch
-        if batch.origins and self.options.dialect.keyed and batch.origins[self.at].key is None:
-            raise InputError("a late label needs its event's key, to reach the same partition")
-        if self.joiner.serial >= 0:
-            self.join(self.joiner.serial, self.number_to_learn(record.label))
-        else:
-            self.labels.key_of(as_text(record.label))  # which may refuse it
-            self.joiner.keep_waiting(record, batch.place(self.at))
-            self.outcome.counts["early_labels"] += 1
-
-    @cython.cfunc
-    def join(self, serial: Int, label: Int) -> None:
-        """Give a remembered event this label."""
-        log, classes = self.joiner.log, self.learner.engine.classes
-        slot = log.slot(serial)
-        old: Int = slot.label
-        if label == old:
-            self.outcome.counts["repeated_labels"] += 1
-            return
-        features = self.joiner.recall(serial, self.answerer.answer)
-        self.labels.mask(self.answerer.answer, serial)
-        event = self.answerer.predictor.read_quietly(features, True)
-        self.outcome.counts["late_labels" if old < 0 else "corrections"] += 1
-        if old < 0 or slot.scored:
-            self.score(label, old, True)
-            slot.scored = self.scorecard is not None
-        self.learn(event, features, label, old, classes.events - slot.clock)
-        if serial >= log.first:
-            log.relabel(serial, label, classes.events)
+            self.join(serial, label)
+            self.outcome.counts["late_labels"] -= 1
+            self.labelled -= label == old
 
     @cython.cfunc
     def emit(self, id: Any, label: Int, event: Event, is_fresh: cython.bint) -> None:
@@ -374,30 +298,6 @@ class Consumer:
             )
             if outcome.batch.origins is not None:
                 outcome.answered.append(self.at)
-
-    @cython.cfunc
-    def score(self, label: Int, old: Int, late: cython.bint) -> None:
-        answer = self.answerer.answer
-        self.labelled += 1
-        if self.scorecard is not None and answer.size >= 0:
-            if old >= 0:
-                self.scorecard.add(answer, old, -1.0, False, late)
-            self.scorecard.add(answer, label, 1.0, old < 0, late)
-
-    @cython.cfunc
-    def learn(self, event: Event, features: Any, label: Int, old: Int, age: float) -> None:
-        """`event` is the features as the predictor has read them."""
-        if self.answerer.predictor is not self.learner:
-            own = self.learner.read_quietly(features, True)
-            try:  # noqa: SIM105 - `suppress` would cost as much as the learning
-                self.answerer.predictor.teach(event, label, old, age)
-            except LimitError:  # the view is full of other shards' classes
-                pass
-            event = own
-        self.learner.teach(event, label, old, age)
-        self.labels.arrive(label, old)
-        if self.learner.engine.classes.layout != self.layout:
-            self.collect_labels()
 
     @cython.cfunc
     def learn_delayed(self) -> None:
@@ -430,10 +330,6 @@ class Consumer:
             self.notice(kind, text)
         problems.clear()
 
-    @cython.cfunc
-    def notice(self, kind: str, text: str) -> None:
-        self.outcome.notice(self.at, kind, text)
-
     def finish(self) -> Outcome:
         """The stream is over for good: learn the delayed labels, and give up on waiting ones."""
         outcome = self.outcome = Outcome(Batch([]))
@@ -442,7 +338,7 @@ class Consumer:
             while self.delayed:
                 self.learn_delayed()
         finally:
-            self.learner.engine.make_way()
+            self.release()
         self.expire(-1)
         return outcome
 
@@ -457,17 +353,39 @@ class Consumer:
             self.options, self.scorecard, self.answers = options, scorecard, options.answer
             self.knows_answers, self.unlabelled = True, 0
 
+    def wants_tick(self, now: float) -> bool:
+        seconds = self.options.seconds
+        return bool(seconds and self.patience.wants_tick(now, self.joiner.log.next, seconds))
+
+    def rename(self, names: dict[str, str | None]) -> None:
+        """The model's classes with these folded labels have been renamed, or with None dropped."""
+        labels, log = self.labels, self.joiner.log
+        self.joiner.waiting.rename(lambda label: names.get(labels.key_of(as_text(label)), label))
+        moves = labels.rename(names)
+        log.move_labels(moves)
+        labels.release(list(moves), log.next)
+
+    def handed_to(self, engine: Engine) -> Consumer:
+        """A consumer with all our events, whose model has learned none of them."""
+        self.joiner.log.disown()
+        segments = self.joiner.log.sealed()
+        return Consumer.restored(engine, self.state(), segments.__getitem__)  # type: ignore[no-any-return]
+
     def state(self) -> ConsumerState:
         joiner = self.joiner
         labels, waiting = self.labels.state(), joiner.waiting.state()
-        return ConsumerState(self.options, joiner.dialects(), labels, joiner.log.state(), waiting)
+        patience = self.patience.done, self.patience.due, list(self.patience.marks)
+        memory = joiner.log.state()
+        return ConsumerState(self.options, joiner.dialects(), labels, memory, waiting, patience)
 
     @staticmethod
-    def restored(engine: Engine, state: ConsumerState, load_segment: Callable[[int], Any]) -> Any:
+    def restored(engine: Engine, state: ConsumerState, load_segment: Callable[[str], Any]) -> Any:
         """The consumer as it was, old options included, ready to replay its log."""
         consumer: Consumer = Consumer(engine, state.options)
         consumer.labels = Labels(needs_case(engine))
         consumer.labels.restore(state.labels)
+        consumer.patience.done, consumer.patience.due, marks = state.patience
+        consumer.patience.marks.extend(marks)
         consumer.labels.collect = consumer.collect_labels
         consumer.joiner.restore(state, load_segment, consumer.labels.given)
         consumer.learner = consumer.answerer.predictor = Learner(engine, consumer.labels)

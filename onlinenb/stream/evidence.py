@@ -1,7 +1,5 @@
 """Why the predicted class beat the runner-up."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -19,7 +17,9 @@ def against_runner_up(
         return None
     rival = max(others, key=lambda k: (proba.get(names[k], 0.0), totals[k]))
     margin = totals[winner] - totals[rival]
-    if proba.get(names[rival], 0.0) > 1e-300:  # a redelivery keeps the margin that it had
+    if (
+        min(proba.get(names[rival], 0.0), proba.get(top, 0.0)) > 1e-300
+    ):  # a redelivery keeps the margin that it had
         margin = math.log(proba[top] / proba[names[rival]])
     gaps = [(scores[winner] - scores[rival], str(name)) for name, scores in parts.items()]
     strongest = sorted((gap for gap in gaps if gap[0] > 0), key=lambda gap: -gap[0])[:count]

@@ -5,9 +5,10 @@ from onlinenb.stream.scorecard cimport Answer
 @cython.final
 cdef class Labels:
     cdef readonly list names, given
-    cdef dict numbers, spellings
+    cdef readonly dict numbers
+    cdef dict spellings
     cdef public list notices
-    cdef bint keep_case
+    cdef readonly bint keep_case
     cdef Table counts, freed
     cdef list free
     cdef public object collect

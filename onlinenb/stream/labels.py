@@ -1,7 +1,5 @@
 """Labels, compared as text."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -123,6 +121,20 @@ class Labels:
         self.free, self.spellings = sorted(self.free + numbers, reverse=True), {}
         self.majority = int(self.counts.view().argmax()) if self.majority >= 0 else -1
         self.previous = -1 if self.previous in numbers else self.previous
+
+    def rename(self, names: dict[str, str | None]) -> dict[int, int]:
+        """By folded text. Gives the numbers that are left over, each with its heir or -1."""
+        before, self.numbers, self.spellings = self.numbers, {}, {}
+        moves, counts = {}, self.counts.view()[0, 0]
+        for key, number in sorted(before.items(), key=lambda item: item[0] in names):
+            name = names.get(key, self.names[number])
+            heir = -1 if name is None else self.numbers.setdefault(self.key_of(name), number)
+            if heir != number:
+                moves[number] = heir
+                counts[heir] += counts[number] * (heir >= 0)
+            elif name is not None and key in names:
+                self.names[number] = self.given[number] = name
+        return moves
 
     def mask(self, answer: Answer, serial: Int) -> cython.void:
         """Take out of a remembered event's answer the numbers that have since been released."""

@@ -1,7 +1,5 @@
 """A model, as a stream teaches it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

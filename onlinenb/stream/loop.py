@@ -1,7 +1,5 @@
 """The one consumer loop, and the protocols of its parts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Protocol
 

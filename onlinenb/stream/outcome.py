@@ -1,7 +1,5 @@
 """What a consumer is told, and what it gives back for each batch."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import Annotated, Any
 
@@ -26,6 +24,19 @@ class Options(msgspec.Struct, frozen=True):
     min_confidence: float = 0.0
     answer: bool = True
     """False scores and learns, but makes no output."""
+    top: Count = 0
+    echo: tuple[str, ...] = ()
+    threshold: tuple[str, float] | None = None
+    assume: str | None = None
+    """The label of an event that has had none for `after` more events, or for so many `seconds`."""
+    after: Count = 0
+    seconds: float = 0.0
+
+    def only_predicting(self) -> Options:
+        dialect = msgspec.structs.replace(self.dialect, keyed=False)
+        return msgspec.structs.replace(
+            self, dialect=dialect, learn=False, strict=False, assume=None
+        )
 
     def silenced(self) -> Options:
         """For records that have been dealt with once."""
@@ -37,6 +48,8 @@ class Outcome(msgspec.Struct):
     predictions: list[dict[str, Any]] = []
     answered: list[int] = []
     """Each prediction's record, if the batch has origins."""
+    statuses: list[tuple[int, Any, str]] = []
+    """Likewise, each record that gets no prediction: with its id, and what became of it."""
     rejects: list[Reject] = []
     notices: list[Notice] = []
     counts: Counter[str] = msgspec.field(default_factory=Counter)
@@ -44,6 +57,8 @@ class Outcome(msgspec.Struct):
     """Names seen in the first events without a label."""
     classes: list[Any] = []
     """Those that the model had by the end of the batch."""
+    label: str | None = None
+    """The field that the model was made to find labels in."""
     done: int = 0
     """How many of the batch's records were dealt with. Fewer than all after a `failure`."""
     failure: str | None = None

@@ -1,7 +1,5 @@
 """A source held to a rate."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 

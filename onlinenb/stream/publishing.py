@@ -1,7 +1,5 @@
 """A file's records as events to send."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from onlinenb.core.settings import Settings

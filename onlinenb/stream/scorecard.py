@@ -1,14 +1,14 @@
 """Emitted predictions against their labels, handed to the metrics in chunks."""
 
-from __future__ import annotations
-
 from typing import Any
 
+import cython
 from cython import Py_ssize_t as Int
 
 from onlinenb.core.limits import MAX_LABELS
 from onlinenb.core.storage.table import Table
 from onlinenb.stream.metrics import ByClass, Metric, Scored, Summarised
+from onlinenb.stream.metrics.ranking import Ranking
 
 CHUNK = 8192
 
@@ -32,9 +32,11 @@ class Answer:
 
 
 class Scorecard:
-    def __init__(self, metrics: list[Metric]) -> None:
+    def __init__(self, metrics: list[Metric], ranks: bool = False) -> None:
         self.metrics = metrics
-        self.rows = Table(len(Scored._fields), 1, CHUNK)
+        self.ranking: Any = Ranking() if ranks else None
+        self.names: list[str] = []
+        self.rows = Table(len(Scored._fields) - 1, 1, CHUNK)
         self.size = 0
 
     def add(self, answer: Answer, truth: Int, weight: float, first: bool, late: bool) -> None:
@@ -43,16 +45,24 @@ class Scorecard:
         row[0], row[step], row[2 * step] = truth, answer.choice, answer.top
         row[3 * step], row[4 * step] = answer.majority, answer.previous
         row[5 * step], row[6 * step], row[7 * step] = weight, first, late
-        row[8 * step] = answer.proba[truth] if truth < answer.size else 0.0
+        row[8 * step] = max(answer.proba[truth], 0.0) if truth < answer.size else 0.0
         row[9 * step] = answer.proba[answer.top] if answer.top >= 0 else 0.0
+        if self.ranking is not None:
+            self.ranking.add(answer.proba, answer.size, truth, cython.cast(Int, weight))
         self.size += 1
         if self.size == step:
             self.flush()
 
+    def use(self, names: list[str]) -> None:
+        """The numbers that follow stand for these."""
+        if names is not self.names:
+            self.flush()
+            self.names = names
+
     def flush(self) -> None:
         if self.size:
             columns = self.rows.view()[:, 0, : self.size]
-            scored = Scored(*columns[:8].astype(int), *columns[8:])
+            scored = Scored(*columns[:8].astype(int), *columns[8:], self.names)  # type: ignore[call-arg]
             self.size = 0
             for metric in self.metrics:
                 metric.update(scored)
@@ -60,11 +70,14 @@ class Scorecard:
     def forget(self, numbers: list[int]) -> None:
         """These numbers are about to stand for other labels."""
         self.flush()
-        for metric in self.metrics:
+        for metric in [*self.metrics, self.ranking]:
             if isinstance(metric, ByClass):
                 metric.forget(numbers)
 
     def summary(self, names: list[str]) -> dict[str, Any]:
         self.flush()
         summarised = [metric for metric in self.metrics if isinstance(metric, Summarised)]
-        return {k: v for metric in summarised for k, v in metric.summary(names).items()}
+        summary = {k: v for metric in summarised for k, v in metric.summary(names).items()}
+        for k, name in enumerate(names if self.ranking is not None else []):
+            summary["classes"].get(name, {}).update(self.ranking.scores(k))
+        return summary

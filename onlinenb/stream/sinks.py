@@ -1,7 +1,5 @@
 """Where predictions and rejects are written."""
 
-from __future__ import annotations
-
 import os
 import select
 from collections import Counter

@@ -1,7 +1,6 @@
 """What a consumer stores beside its model, as structs with bounds."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import msgspec
@@ -32,6 +31,7 @@ class EventLogState(Stored):
     first: Serial
     tail: bytes
     room: Annotated[int, Meta(ge=0, lt=1 << 30)]
+    editions: dict[int, Count] | None = None
 
 
 class Early(Stored):
@@ -52,3 +52,4 @@ class ConsumerState(msgspec.Struct):
     labels: LabelsState
     memory: EventLogState
     waiting: list[tuple[str, Early]]
+    patience: tuple[Serial, Serial, Sequence[tuple[Serial, Real]]] = (0, 0, ())

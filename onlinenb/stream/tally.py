@@ -1,12 +1,11 @@
 """Counting what happens, and telling the user without flooding them."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from onlinenb.core.spelling import as_text, fold
 from onlinenb.formats.batch import InputError
 from onlinenb.stream.outcome import Outcome
 
@@ -21,11 +20,15 @@ COUNTS = {
     "events": "events",
     "labels": "labels",
     "late_labels": "late",
+    "assumed_labels": "assumed",
     "corrections": "corrections",
     "repeated_labels": "repeated labels",
     "labels_with_extras": "labels with extra fields",
     "early_labels": "labels that waited for their event",
     "unmatched_labels": "labels without an event",
+    "retracted_events": "retracted",
+    "forgotten_events": "forgotten",
+    "unknown_ids": "retractions and erasures without an event",
     "redeliveries": "redeliveries",
     "updates": "updates",
     "reused_ids": "reused ids",
@@ -48,7 +51,8 @@ class Tally:
         self.told: Counter[str] = Counter()
         self.since = time.monotonic()
         self.classes: list[Any] = []
-        self.told_of_one_class = False
+        self.told_of_one_class = self.names_label = False
+        self.threshold: tuple[str, float] | None = None
         self.why_unmatched = ""  # the likely causes, where labels should not wait for long
         self.waiting_since = 0.0
 
@@ -63,13 +67,15 @@ class Tally:
             self.tell(
                 notice.kind, notice.text + "; it counts as missing" * (notice.kind == "value")
             )
+        self.classes = outcome.classes or self.classes
+        if self.label and outcome.label and not self.names_label:
+            self.label = outcome.label
         if self.counts["events"] > PATIENCE:
             self.remark_on_labels()
         if self.counts["early_labels"] and self.why_unmatched:
             self.waiting_since = self.waiting_since or time.monotonic()
             if time.monotonic() > self.waiting_since + WAIT:
                 self.remark_on_waiting()
-        self.classes = outcome.classes or self.classes
         if self.counts["events"] - self.counts["labels"] > ANSWERS:
             self.remark_on_classes()
 
@@ -87,7 +93,9 @@ class Tally:
         if self.label is not None and self.counts["events"] and not labels:
             fields = ", ".join(repr(name) for name in list(self.fields)[:50])
             self.warn(
-                f"no event has had a usable label in the field {self.label!r}, so nothing was "
+                f"no label has come yet in the field {self.label!r}, so the model is as it was"
+                if self.classes
+                else f"no event has had a usable label in the field {self.label!r}, so nothing was "
                 f"learned. The fields seen are {fields or 'none'}; name the label with --label"
             )
             self.label = None
@@ -99,6 +107,10 @@ class Tally:
             self.why_unmatched = ""
 
     def remark_on_classes(self) -> None:
+        if self.threshold and len(self.classes) > 1:
+            name, self.threshold = self.threshold[0], None
+            if fold(name, False) not in [fold(as_text(one), False) for one in self.classes]:
+                self.warn(f"--threshold: the model has no class {name!r} so far")
         if len(self.classes) == 1 and self.counts["labels"] >= FEW and not self.told_of_one_class:
             self.warn(
                 f"every label so far has been {self.classes[0]!r:.60}, "
@@ -109,8 +121,11 @@ class Tally:
 
     def check_usable(self) -> None:
         counts = self.counts
+        withdrawn = counts["retracted_events"] + counts["forgotten_events"] + counts["unknown_ids"]
         unusable = counts["rejects"] - counts["unmatched_labels"]
-        if unusable and not (counts["events"] or counts["labels"] or counts["repeated_labels"]):
+        if unusable and not (
+            counts["events"] or counts["labels"] or counts["repeated_labels"] or withdrawn
+        ):
             raise InputError(
                 "no record was usable; expected one JSON object a line, or a table's rows"
             )

@@ -1,7 +1,5 @@
 """Scoring one or more models on the same stream."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from onlinenb.core.describe import feature_kinds, reasons
@@ -26,7 +24,7 @@ class Trial:
     def __init__(self, engine: Engine, options: Options, more: list[Metric]) -> None:
         self.engine = engine
         self.scorecard = Scorecard(
-            [Totals(options.min_confidence > 0), Confusion(), Order(), *more]
+            [Totals(options.min_confidence > 0, options.learn), Confusion(), Order(), *more], True
         )
         self.consumer = Consumer(engine, options, self.scorecard)
 

@@ -17,6 +17,7 @@ SECTIONS = [
     "durability",
     "memory",
     "limits",
+    "serving",
     "kafka",
     "cluster",
 ]

@@ -24,7 +24,7 @@ def rows(options):
             scene = support["Scene"](cluster.address, uuid.uuid4().hex, options.folder)
             with contextlib.closing(scene):
                 result = chaos["weather"](cluster, scene, replicas, two_topics, TROUBLES, 40)
-            yield f"{replicas}, {1 + two_topics}", *[f"{count:,}" for count in result.values()]
+            yield f"{replicas}, {1 + two_topics}", *[f"{count:,.0f}" for count in result.values()]
     finally:
         cluster.stop()
 

@@ -149,32 +149,22 @@ class Group(contextlib.ExitStack):
 
 
 def cost(address, path, count):
-    def marginal(command):
-        """Less what a short run costs, which is start-up."""
-        few, many = (process(command(n), repeats=1).cpu for n in (1000, 1000 + count // 4))
-        return (many - few) / (count // 4)
+    def peer(command, group):
+        """Of the whole backlog, less what a short run costs, which is start-up."""
+        where = [*command, address, group.topic, group.output]
+        few, all = (process([*where, n, *group.apart[1:]], repeats=1).cpu for n in (1, count))
+        return (all - few) / count
 
-    rows, peers = [], []
-    for model in ("gaussian", "adaptive"):
+    rows = []
+    for apart in (False, True):
         ours = []
-        for apart in (False, True):
+        for model in ("gaussian", "adaptive"):
             with Group(address, 1, 1, model, apart) as group:
                 ours.append(group.work_through(path, count)[1])
-            peers = peers or [
-                marginal(
-                    lambda n, peer=peer, topic=group.topic: [
-                        *peer,
-                        address,
-                        topic,
-                        f"{topic}-out",
-                        n,
-                    ]
-                )
-                for peer in (QUIX, GLUE)
-            ]
-        rows.append([model, *[versus(COST, one, peers[0]) for one in ours], *map(shown, peers)])
-    header = ["Model", "One topic", "Labels on their own", "Quix", "kafka-python, at most once"]
-    table(COST, header, rows)
+        quix, plain = peer(QUIX, group), "" if apart else shown(peer(GLUE, group))
+        name = "On a topic of their own" if apart else "With their events"
+        rows.append([name, *[versus(COST, one, quix) for one in ours], shown(quix), plain])
+    table(COST, ["Labels", "Gaussian", "Default", "Quix", "kafka-python, at most once"], rows)
 
 
 def latency(address):

@@ -268,7 +268,7 @@ def test_a_batch_is_learned_whole_or_not_at_all(kind, values, cut):
         try:
             model.partial_fit([{"a": value} for value in some], [0] * len(some))
             learned += len(some)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
         assert sum(model.class_counts.values()) == learned
 

@@ -14,7 +14,7 @@ from onlinenb.formats.json import lines
 from onlinenb.stream.durability import checkpoint, journal
 
 LAST = int(sys.argv.pop(1))
-FOLDER = sys.argv[sys.argv.index("--state") + 1]
+FOLDER = sys.argv[sys.argv.index("--state" if "run" in sys.argv else "edit") + 1]
 steps = itertools.count(1)
 
 

@@ -2,69 +2,67 @@
 
 import builtins
 from collections.abc import Callable
-from typing import Any, Generic, Self, TypeAlias, TypeVar, overload
+from typing import Any, Self, overload
 
-_T = TypeVar("_T")
-
-class Pointer(Generic[_T]):
+class Pointer[T]:
     def __getitem__(self, index: builtins.int | slice) -> Any: ...
-    def __setitem__(self, index: builtins.int, value: _T) -> None: ...
+    def __setitem__(self, index: builtins.int, value: T) -> None: ...
     def __add__(self, offset: builtins.int) -> Self: ...
     def __sub__(self, other: Self) -> builtins.int: ...
 
-class _Scalar(Generic[_T]):
+class _Scalar[T]:
     def __getitem__(self, length: builtins.int) -> Any: ...
 
-class pointer(Generic[_T]):
+class pointer[T]:
     def __getattr__(self, name: str) -> Any: ...
     def __setattr__(self, name: str, value: Any) -> None: ...
     def __getitem__(self, index: builtins.int) -> Any: ...
     def __add__(self, offset: builtins.int) -> Self: ...
     def __sub__(self, other: Self) -> builtins.int: ...
 
-Py_ssize_t: TypeAlias = builtins.int
-longlong: TypeAlias = builtins.int
-ulonglong: TypeAlias = builtins.int
-uint: TypeAlias = builtins.int
+type Py_ssize_t = builtins.int
+type longlong = builtins.int
+type ulonglong = builtins.int
+type uint = builtins.int
 uchar: Any
 char: Any
 NULL: Any
 nogil: Any
-bint: TypeAlias = bool
-void: TypeAlias = None
-p_int: TypeAlias = Pointer[builtins.int]
+type bint = bool
+type void = None
+type p_int = Pointer[builtins.int]
 double: _Scalar[builtins.float]
-int: TypeAlias = Any
-float: TypeAlias = Any
-p_double: TypeAlias = Pointer[builtins.float]
-p_longlong: TypeAlias = Pointer[builtins.int]
-p_ulonglong: TypeAlias = Pointer[builtins.int]
-p_uchar: TypeAlias = Pointer[builtins.int]
-p_float: TypeAlias = Pointer[builtins.float]
-p_const_int: TypeAlias = p_int
-p_const_float: TypeAlias = p_float
-p_const_double: TypeAlias = p_double
-p_short: TypeAlias = Any
-p_ushort: TypeAlias = Any
-ushort: TypeAlias = int
-p_char: TypeAlias = Any
-p_const_char: TypeAlias = Any
-p_void: TypeAlias = Any
+type int = Any
+type float = Any
+type p_double = Pointer[builtins.float]
+type p_longlong = Pointer[builtins.int]
+type p_ulonglong = Pointer[builtins.int]
+type p_uchar = Pointer[builtins.int]
+type p_float = Pointer[builtins.float]
+type p_const_int = p_int
+type p_const_float = p_float
+type p_const_double = p_double
+type p_short = Any
+type p_ushort = Any
+type ushort = int
+type p_char = Any
+type p_const_char = Any
+type p_void = Any
 
-def cclass(cls: _T) -> _T: ...
-def ccall(function: _T) -> _T: ...
-def cfunc(function: _T) -> _T: ...
-def exceptval(check: bool) -> Callable[[_T], _T]: ...
-def final(cls: _T) -> _T: ...
-def inline(function: _T) -> _T: ...
+def cclass[T](cls: T) -> T: ...
+def ccall[T](function: T) -> T: ...
+def cfunc[T](function: T) -> T: ...
+def exceptval[T](check: bool) -> Callable[[T], T]: ...
+def final[T](cls: T) -> T: ...
+def inline[T](function: T) -> T: ...
 def cast(kind: Any, value: Any) -> Any: ...
 def sizeof(kind: Any) -> builtins.int: ...
 def address(value: Any) -> Any: ...
 @overload
 def declare(kind: type[builtins.int], value: Any = ...) -> builtins.int: ...
 @overload
-def declare(kind: _Scalar[_T], value: Any = ...) -> _T: ...
+def declare[T](kind: _Scalar[T], value: Any = ...) -> T: ...
 @overload
 def declare(kind: Any, value: Any = ..., visibility: str = ...) -> Any: ...
 
-Py_UCS4: TypeAlias = str
+type Py_UCS4 = str

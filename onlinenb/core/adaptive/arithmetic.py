@@ -1,7 +1,5 @@
 """Quick logs and exponentials. They are rough, but the same on every processor."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Int
 from cython import p_const_double, p_double, p_float

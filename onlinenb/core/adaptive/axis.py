@@ -1,7 +1,5 @@
 """One feature cut into a few cells, so that it can be paired with another."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

@@ -1,7 +1,5 @@
 """Noticing an abrupt change of concept."""
 
-from __future__ import annotations
-
 import cython
 from cython.cimports.libc.math import log
 

@@ -6,8 +6,6 @@ otherwise rehearses events from the sample. The steady set answers, unless the l
 a say in the `TrackRecord`.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
@@ -18,36 +16,37 @@ from cython.cimports.libc.math import INFINITY
 from cython.cimports.onlinenb.core.adaptive.change import ChangeDetector
 from cython.cimports.onlinenb.core.adaptive.evidence.pairs import Pairs
 from cython.cimports.onlinenb.core.adaptive.mix import LabelMix
-from cython.cimports.onlinenb.core.adaptive.pair import Pair
+from cython.cimports.onlinenb.core.adaptive.parts import evidence_by_feature
 from cython.cimports.onlinenb.core.adaptive.record import TrackRecord
 from cython.cimports.onlinenb.core.adaptive.sample import Member, Sample, fingerprint
-from cython.cimports.onlinenb.core.adaptive.term import LIVE, STEADY, Query, Term
+from cython.cimports.onlinenb.core.adaptive.term import LIVE, STEADY, Query
 from cython.cimports.onlinenb.core.adaptive.terms import Terms
 from cython.cimports.onlinenb.core.adaptive.weights import WeightSets
 from cython.cimports.onlinenb.core.channel import Channel
 from cython.cimports.onlinenb.core.engine import Engine
 from cython.cimports.onlinenb.core.event import Event, Value
-from cython.cimports.onlinenb.core.sizes import HORIZONS, LANES, WEIGHT_SETS
-from cython.cimports.onlinenb.core.storage.table import Table
+from cython.cimports.onlinenb.core.sizes import HORIZONS, WEIGHT_SETS
 
-from onlinenb.core.adaptive.evidence.priors import Priors
+from onlinenb.core.adaptive.evidence.priors import PRIORS, Priors
+from onlinenb.core.adaptive.evidence.token_scores import score_table
 from onlinenb.core.adaptive.facet_search import FacetSearch
+from onlinenb.core.adaptive.fallback import NO_END, Fallback
 from onlinenb.core.adaptive.renumbering import follow_merge, net_changes
 from onlinenb.core.adaptive.sample_state import restore_sample, sample_state
 from onlinenb.core.adaptive.terms import adaptive_likelihoods, blend
 from onlinenb.core.adaptive.weights import KEPT
-from onlinenb.core.facets import spoken
 from onlinenb.core.schema import Recipe
 from onlinenb.core.settings import Settings
 from onlinenb.core.state import AdaptiveState, EngineState, require
 
 NEVER = cython.declare(cython.longlong, -(1 << 40))  # as a step
-PRIORS = 4  # lanes
 MOST_TOKENS = 1024  # distinct ones that are read of a text
 LEAST_CHANGE = 32  # wrong answers in a burst. Fewer may be one bulk mistake in the labels.
 YOUNG = cython.declare(Int, 1000)  # events, until which mistakes are worth rehearsing for
 SMALL_CLASS = cython.declare(cython.double, 300)  # events. A larger class needs fewer rehearsals.
 MOST_REHEARSALS = cython.declare(cython.double, 16)  # after one event
+UNDOING = cython.declare(Int, 5)  # rehearsals after an event is unlearned
+BLAME = 16  # how much further a wrong label moves the scores than a right one
 MOST_OWED = cython.declare(cython.double, 8192)
 
 
@@ -56,9 +55,12 @@ MOST_OWED = cython.declare(cython.double, 8192)
 class AdaptiveEngine(Engine):
     query: Query
     terms: Terms
-    priors: Term
+    priors: Any
     pairs = cython.declare(Pairs, visibility="readonly")
     sample = cython.declare(Sample, visibility="readonly")
+    fallback: Any
+    undone: Int  # events taken back since the scores last shrank
+    doubt: ChangeDetector  # of the steady set, also while it takes no steps
     mix: LabelMix
     record: TrackRecord
     changes: tuple[ChangeDetector, ChangeDetector]
@@ -79,21 +81,30 @@ class AdaptiveEngine(Engine):
         self.terms = Terms(self.query, self.schema, [self.priors, self.pairs])
         self.sample, self.record = Sample(self.schema), TrackRecord(self.classes)
         self.changes = ChangeDetector(LEAST_CHANGE), ChangeDetector(0.0)
+        self.doubt = ChangeDetector(LEAST_CHANGE)
         self.weights = WeightSets(self.query, self.terms)
         self.observed = Event()
+
+    def samples(self) -> list[Any]:
+        return [self.sample] if self.fallback is None else [self.sample, self.fallback.sample]
 
     def widen(self, width: Int) -> None:
         self.is_observed = False
         Engine.widen(self, width)
         self.query.widen(width)
         self.terms.widen(width)
-        self.sample.widen(width)
+        sample: Sample
+        for sample in self.samples():
+            sample.widen(width)
+        if self.fallback is not None:
+            self.fallback.widen(width)
         self.record.widen(width)
         self.mix.recent.widen(width)
         self.weights.sums.widen(width)
 
     def regroup(self, places: Any, labels: list[Any]) -> None:
         self.is_observed = self.came_labelled = False
+        self.fallback = None
         for term in self.terms.all():
             term.regroup(places)
         self.sample.regroup(places.tolist())
@@ -101,6 +112,17 @@ class AdaptiveEngine(Engine):
         self.mix.recent.regroup(places)
         self.mix.last = max(places[self.mix.last], 0)
         Engine.regroup(self, places, labels)
+
+    def make_part(self, c: Int, share: float) -> None:
+        Engine.make_part(self, c, share)
+        for term in self.terms.all():
+            term.make_part(c, share)
+
+    def adjust_weights(self) -> None:
+        if self.sample.weigh_classes():
+            self.rehearse(2 * self.sample.size)
+            self.review()
+            self.rehearse(self.sample.size if self.sample.weigh_classes() else 0)
 
     def resort(self) -> None:
         self.is_observed = False
@@ -202,6 +224,8 @@ class AdaptiveEngine(Engine):
             everything += classes.weights.data[k]
         importance = min(w * max(classes.events, 1.0) / everything, 10.0)
         changed: Int = -1
+        if self.doubt.update(self.weights.is_wrong(STEADY, c)):
+            self.keep_weights(self.doubt.length)
         for which in range(WEIGHT_SETS - 1, 0 if self.mix.is_grouped() else -1, -1):
             wrong = self.weights.judge(which, c, classes.weights.data)
             if which == STEADY:
@@ -266,6 +290,8 @@ class AdaptiveEngine(Engine):
                 self.terms.judge(axis.channel, strength < 1.5)
 
     def review_facets(self, thoroughly: bool) -> None:
+        if self.fallback is not None and self.fallback.is_stale(self.sample.added):
+            self.fallback = None
         search = FacetSearch(self.schema, self.sample)
         search.review_presence()
         is_turn = (
@@ -283,14 +309,26 @@ class AdaptiveEngine(Engine):
         self.drop_fields(search.closing)
         self.keep_within_bounds()
 
+    def keep_weights(self, burst: Int) -> None:
+        """The latest `burst` labels are unlikely. A second burst ends the doubtful ones."""
+        start, fallback = max(self.sample.added - burst, 0), self.fallback
+        if fallback is None or (fallback.pairs is None and start > fallback.end):
+            self.fallback = Fallback(self.terms, start)
+            self.fallback.keep(self.weights)
+        elif start > fallback.start + 4 * LEAST_CHANGE:
+            fallback.end = min(fallback.end, start)
+
     def start_over(self, which: Int) -> None:
         """The concept has changed. The long counts stay, but must earn their trust again."""
+        burst: Int = cython.cast(ChangeDetector, self.changes[STEADY]).length
+        if which == STEADY:
+            self.keep_weights(burst)
         for one in range(which, WEIGHT_SETS):
             self.weights.start_over(one)
         if which == STEADY:
             channels = [axis.channel for axis in self.pairs.axes]
             self.rescale(1, 0, self.classes.count, KEPT)
-            self.sample.keep_latest(cython.cast(ChangeDetector, self.changes[STEADY]).length)
+            self.sample.move(-NO_END, self.sample.added - burst, self.fallback.sample)
             self.owed += 4 * self.sample.size
             self.pairs = self.terms.shared[1] = Pairs(self.query, self.schema)
             self.pairs.enlist(channels)
@@ -300,10 +338,12 @@ class AdaptiveEngine(Engine):
 
     @cython.cfunc
     def rescale(self, h: Int, first: Int, end: Int, factor: float) -> None:
+        sample: Sample
         Engine.rescale(self, h, first, end, factor)
         if factor:  # or the counts are about to be merged afresh, which pairs are not
             self.pairs.rescale(h, first, end, factor)
-            self.sample.rescale(h, first, end, factor)
+            for sample in self.samples():
+                sample.rescale(h, first, end, factor)
 
     @cython.cfunc
     def unlearn(self, event: Event, c: Int, w: float, age: float) -> None:
@@ -311,22 +351,54 @@ class AdaptiveEngine(Engine):
         member = cython.declare(Member)
         classes = self.classes
         self.is_observed = False
-        if not self.sample.take(fingerprint(self.schema, event), c, w, cython.address(member)):
+        mark = fingerprint(self.schema, event)
+        fallback, address = self.fallback, cython.address(member)
+        is_found = self.sample.take(mark, c, w, address)
+        is_aside: cython.bint = not is_found and fallback is not None
+        is_aside = is_aside and cython.cast(Sample, fallback.sample).take(mark, c, w, address)
+        if not (is_found or is_aside):
             share = classes.weights.data[c] / max(classes.weights.view().sum(), 1e-300)
             classes.clock.stored(c, w, age * max(share, 1e-9), member.stored)
         self.mix.remove(c, w, age)
-        self.terms.bind(event)
-        self.pairs.locate()
-        self.pairs.discount(c, member.stored)
+        if not is_aside:
+            self.terms.bind(event)
+            self.pairs.locate()
+            self.pairs.discount(c, member.stored)
         self.discount(event, c, w, member.stored)
+        if fallback is not None and (is_found or is_aside) and fallback.is_due(member.serial):
+            fallback.end = min(fallback.end, self.sample.added)
+            self.pairs = self.terms.shared[1] = fallback.put_back(self.weights, self.sample)
+            self.record.clear()
+            self.owed = self.mix.surprise = 0.0
+        elif is_aside and fallback.pairs is None:  # the weights are from before it
+            self.rehearse(fallback.rehearsals() if self.sample.weigh_classes() else 0)
+        else:
+            self.let_go()
+
+    @cython.cfunc
+    def let_go(self) -> None:
+        """The weights may have been trained on a wrong label. Tokens' scores learn such labels by
+        heart, so they all shrink in step with what is taken back, and rehearsal mends the rest."""
+        self.undone += 1
+        share = self.undone / max(self.classes.events, 1.0)
+        if self.undone >= 8 and share > 1 / 256:
+            for channel in self.schema.channels():
+                if table := score_table(channel):
+                    table.shrink(max(1 - BLAME * share, 0.3))
+            self.undone = 0
+        if self.sample.weigh_classes():
+            self.rehearse(UNDOING)
 
     @cython.ccall
     def follow_schema(self) -> None:
         channels, moved = net_changes(self.schema.changes)
         self.is_observed = self.terms.is_bound = False
         if moved:
-            self.sample.renumber(moved)
+            for sample in self.samples():
+                sample.renumber(moved)
             self.pairs.renumber(moved)
+            if self.fallback is not None:
+                self.fallback.renumber(moved)
         self.schema.changes.clear()
         if gone := {channel for channel in moved if moved[channel] is None}:
             self.terms.dismiss(gone)
@@ -335,7 +407,8 @@ class AdaptiveEngine(Engine):
 
     def move_fields(self, places: list[int]) -> None:
         self.is_observed = self.terms.is_bound = False
-        self.sample.move_fields(places)
+        for sample in self.samples():
+            sample.move_fields(places)
 
     @cython.cfunc
     def score_bag(self, channel: Channel, value: cython.pointer[Value], scores: p_double) -> None:
@@ -351,32 +424,11 @@ class AdaptiveEngine(Engine):
 
     @cython.cfunc
     def parts(self, event: Event) -> Any:
-        term: Term
-        pair: Pair
         factors = cython.declare(cython.double[WEIGHT_SETS])
         self.set_factors(factors)
         self.observe(event, False)
         self.combine()
-        lanes: list[tuple[Any, Term, int, int]] = []
-        for i in range(event.size):
-            channel: Channel = self.schema.channel_of(event.entries + i)
-            if channel is not None and event.entries[i].scored and not channel.is_bag:
-                lanes += [
-                    (spoken(channel.name), term, -1, lane)
-                    for term, lane in self.terms.lanes.get(channel, ())
-                ]
-        for k, pair in enumerate(self.pairs.pairs):
-            if pair.here:
-                name: Any = spoken(pair.first.channel.name)
-                other = spoken(pair.second.channel.name)
-                name = name if name == other else f"{name} & {other}"
-                lanes.append((name, self.pairs, k // LANES, k % LANES))
-        places: dict[Any, int] = {}
-        table: Table = Table(len(lanes), 1, self.classes.count)
-        for owner, term, row, lane in lanes:
-            place: Int = places.setdefault(owner, len(places))
-            self.terms.add_lane(term, row, lane, factors, table.data + place * table.width)
-        return list(places), table
+        return evidence_by_feature(self.terms, event, factors)
 
     def merge_weights(self, other: Engine, merger: Any, counts_only: bool) -> None:
         theirs: AdaptiveEngine = cython.cast(AdaptiveEngine, other)
@@ -397,15 +449,14 @@ class AdaptiveEngine(Engine):
         self.pairs.merge(theirs.pairs, merger, self.sample, guests)
         self.sample.absorb(guests)
         self.terms.is_bound = False
-        if (
-            merger.share < 1 and self.sample.weigh_classes()
-        ):  # weights that suit the counts together
+        if merger.share < 1 and self.sample.weigh_classes():  # to suit the counts together
             self.rehearse(min(self.sample.size, 1024))
 
     def forget_counts(self, recent_too: bool = False) -> None:
         Engine.forget_counts(self, recent_too)
         if recent_too:
-            self.sample.keep_latest(0)
+            self.sample.move(-NO_END, NO_END, None)
+            self.fallback = None
             self.mix.recent.view()[:] = 0
 
     def freeze(self) -> None:
@@ -416,8 +467,8 @@ class AdaptiveEngine(Engine):
             self.follow_schema()
         state = Engine.state(self)
         state.adaptive = AdaptiveState(
-            self.terms.state(),
-            [self.priors.dump(lane, 0, 1) for lane in range(PRIORS)],
+            self.terms.lane_states(self.terms.all_weights()),
+            self.priors.state(),
             self.pairs.state(),
             self.weights.sharpness.dump(2),
             self.mix.state(),
@@ -426,6 +477,9 @@ class AdaptiveEngine(Engine):
             self.record.state(),
             self.owed,
             (self.weights.carry[STEADY], self.weights.carry[LIVE]),
+            self.doubt.state(),
+            self.fallback and self.fallback.state(),
+            self.undone,
         )
         return state
 
@@ -433,14 +487,17 @@ class AdaptiveEngine(Engine):
         require(state.adaptive, "it lacks its weights")
         saved: Any = state.adaptive
         self.schema.changes.clear()
-        self.terms.restore(saved.lanes)
-        for lane in range(PRIORS):
-            self.priors.load(lane, 0, 1, saved.priors[lane])
+        self.terms.hold(self.terms.stored_lanes(saved.lanes))
+        self.priors.restore(saved.priors)
         self.pairs.restore(saved.pairs)
-        self.weights.restore(saved)
+        self.weights.restore(saved.sharpness, saved.carry)
         self.mix.restore(saved.mix)
         restore_sample(self.sample, saved.sample)
+        self.doubt.restore(saved.doubt or saved.changes[STEADY])
+        if saved.fallback is not None:
+            self.fallback = Fallback(self.terms, 0)
+            self.fallback.restore(saved.fallback)
         self.record.restore(saved.record)
-        self.owed = saved.credit
+        self.owed, self.undone = saved.credit, saved.undone
         for which in range(WEIGHT_SETS):
             self.changes[which].restore(saved.changes[which])

@@ -2,8 +2,6 @@
 pieces of a string. A new one starts by counting the sample, so the order of labels is no matter.
 """
 
-from __future__ import annotations
-
 import itertools
 from typing import Any
 

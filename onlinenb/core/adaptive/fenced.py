@@ -1,7 +1,5 @@
 """AdaptiveNB's means and variances, fenced against wild values."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

@@ -1,7 +1,5 @@
 """The recent mix of labels, and whether they are coming grouped."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

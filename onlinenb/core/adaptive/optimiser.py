@@ -3,8 +3,6 @@
 The squared gradients fade at each step, so that the weights never stop following the stream.
 """
 
-from __future__ import annotations
-
 import cython
 from cython import p_const_float, p_double, p_float
 from cython.cimports.libc.math import sqrtf

@@ -1,7 +1,5 @@
 """Two features, counted as one category over a coarse grid; or one number, over a finer one."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

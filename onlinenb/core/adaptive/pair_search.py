@@ -1,7 +1,5 @@
 """Finding the pairs of features in whose cells the recent errors bunch."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

@@ -1,7 +1,5 @@
 """The evidence of a cell in a table of counts, which bins, categories and pairs share."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Int
 from cython import p_const_double, p_float

@@ -1,7 +1,5 @@
 """Whether the live weights have earned a say, by the answers that were really given."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

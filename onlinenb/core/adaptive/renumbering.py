@@ -1,7 +1,5 @@
 """The net effect of a schema's changes, which the sample and the pairs must follow."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A bounded sample of the learned events, for rehearsal."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
@@ -152,11 +150,14 @@ class Sample:
                 return bool(found.stored[0] == w)
         return False
 
-    def keep_latest(self, count: Int) -> None:
+    def move(self, start: Int, end: Int, heir: Sample | None) -> None:
+        """Give up the events with this range of serials."""
         for c in range(len(self.by_class)):
             for i in range(len(self.by_class[c]) - 1, -1, -1):
                 slot: Int = self.by_class[c][i]
-                if self.members[slot].serial < self.added - count:
+                if start <= self.members[slot].serial < end:
+                    if heir is not None:
+                        heir.add(self.events[slot], self.fingerprints[slot], self.members + slot)
                     self.remove(c, i)
 
     def slots(self) -> Any:

@@ -1,7 +1,5 @@
 """The sample as it is stored: the columns of a few tables, checked as they are read."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

@@ -1,7 +1,5 @@
 """What every evidence term does. A new one subclasses `Term` and is listed in `terms.py`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
@@ -178,6 +176,9 @@ class Term:
             long, recent = self.weights_at(0, which) + lane, self.weights_at(1, which) + lane
             recent[0] = max(recent[0] + (1 - kept) * long[0], 0.0)
             long[0] *= kept
+
+    def make_part(self, c: Int, share: float) -> None:
+        """The class's own weights are about to be added to others', and should average out."""
 
     def regroup(self, places: Any) -> None:
         """The classes are about to get these numbers. See `Table.regroup`."""

@@ -1,7 +1,5 @@
 """AdaptiveNB's evidence terms, and which of their lanes each feature has."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
@@ -42,6 +40,9 @@ TERMS: dict[str, Any] = {
 }
 """By the names that model files know them by."""
 
+Lanes = list[tuple[str, Channel, float, bytes]]
+"""For each: a term's name, a channel, its relevance and its weights."""
+
 GRAMS = 0.4  # the first trust in a text's pairs, and in its pieces
 NOISE = 0.3  # the relevance of a feature that seems to be noise
 
@@ -56,7 +57,7 @@ class Terms:
     """`groups` has the terms of each kind, filled in order with no gaps. `shared` has those that
     belong to no one feature, and `active` those that the event at hand has values for."""
 
-    def __init__(self, query: Query, schema: Schema, shared: list[Term]) -> None:
+    def __init__(self, query: Query, schema: Schema, shared: list[Any]) -> None:
         self.query, self.schema, self.shared = query, schema, shared
         self.groups: list[list[Term]] = [[] for _ in TERMS]
         self.lanes: dict[Channel, list[tuple[Term, int]]] = {}
@@ -115,13 +116,23 @@ class Terms:
         return seat
 
     def dismiss(self, gone: set[Channel]) -> None:
+        self.hold([lane for lane in self.all_weights() if lane[1] not in gone])
+
+    def all_weights(self) -> Lanes:
         term: Term
-        lanes = [
+        return [
             (name, channel, term.relevance[lane], term.dump(lane, 0, term.weight_rows()))
             for name, channel, term, lane in self.seats()
-            if channel not in gone
         ]
-        self.hold(lanes)
+
+    def put_back(self, lanes: Lanes) -> None:
+        """Weights from before. Those of newer features and classes stay as they are."""
+        former = {(name, channel): (relevance, its) for name, channel, relevance, its in lanes}
+        merged = []
+        for name, channel, relevance, now in self.all_weights():
+            relevance, old = former.get((name, channel), (relevance, b""))
+            merged.append((name, channel, relevance, old + now[len(old) :]))
+        self.hold(merged)
 
     def seats(self) -> list[tuple[str, Channel, Term, int]]:
         return [
@@ -131,7 +142,7 @@ class Terms:
             for lane, channel in enumerate(term.channels)
         ]
 
-    def hold(self, lanes: list[tuple[str, Channel, float, bytes]]) -> None:
+    def hold(self, lanes: Lanes) -> None:
         term: Term
         ranks = {name: rank for rank, name in enumerate(TERMS)}
         self.groups, self.lanes, self.is_bound = [[] for _ in TERMS], {}, False
@@ -256,25 +267,16 @@ class Terms:
                     target = term.aligned(np.frombuffer(stored, np.float32), merger)
                     blend(term, lane, term.weight_rows(), target, share)
 
-    def state(self) -> list[LaneState]:
-        term: Term
+    def lane_states(self, lanes: Lanes) -> list[LaneState]:
         channel: Channel
         return [
-            LaneState(
-                name,
-                channel.field,
-                channel.role,
-                term.relevance[lane],
-                term.dump(lane, 0, term.weight_rows()),
-            )
-            for name, channel, term, lane in self.seats()
+            LaneState(name, channel.field, channel.role, relevance, weights)
+            for name, channel, relevance, weights in lanes
         ]
 
-    def restore(self, state: list[LaneState]) -> None:
+    def stored_lanes(self, state: list[LaneState]) -> Lanes:
         schema = self.schema
-        self.hold(
-            [(s.term, schema.channel_at(s.field, s.role), s.relevance, s.weights) for s in state]
-        )
+        return [(s.term, schema.channel_at(s.field, s.role), s.relevance, s.weights) for s in state]
 
 
 def blend(term: Term, lane: Int, rows: Int, target: Any, share: float) -> None:

@@ -16,5 +16,6 @@ cdef class WeightSets:
     cdef Py_ssize_t rival
     cdef double* sums_of(self, Py_ssize_t which) noexcept
     cdef score(self, Py_ssize_t which)
+    cdef bint is_wrong(self, Py_ssize_t which, Py_ssize_t c) noexcept
     cdef bint judge(self, Py_ssize_t which, Py_ssize_t c, const double* allowed) noexcept
     cdef step(self, Py_ssize_t which, Py_ssize_t c, double importance)

@@ -1,7 +1,5 @@
 """The two sets of weights as wholes: their scores, and a step down the log loss."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Int
 from cython import p_const_double, p_double
@@ -13,7 +11,7 @@ from cython.cimports.onlinenb.core.sizes import WEIGHT_SETS
 
 from onlinenb.core.adaptive.term import Query
 from onlinenb.core.adaptive.terms import Terms
-from onlinenb.core.state import AdaptiveState, require
+from onlinenb.core.state import require
 from onlinenb.core.storage.table import Table
 
 RATE = cython.declare(cython.double, 0.135)  # over √features
@@ -40,6 +38,13 @@ class WeightSets:
     def score(self, which: Int) -> None:
         """What the terms last observed."""
         self.terms.score(which, self.sharpness.data[2 * which], self.sums_of(which))
+
+    def is_wrong(self, which: Int, c: Int) -> bool:
+        scores, weights = self.sums_of(which), self.classes.weights.data
+        rivals: Int = 0
+        for k in range(self.classes.count):
+            rivals += (scores[k] > scores[c]) & (weights[k] > 0)
+        return rivals > 0
 
     def judge(self, which: Int, c: Int, allowed: p_const_double) -> bool:
         """Whether a set had the wrong class. Leaves its `error`, and the strongest `rival`."""
@@ -87,9 +92,9 @@ class WeightSets:
         for term in self.terms.all():
             term.start_over(which, KEPT)
 
-    def restore(self, state: AdaptiveState) -> None:
-        self.sharpness.load(state.sharpness, WEIGHT_SETS, 2, 0.0, 1e30)
+    def restore(self, sharpness: bytes, carry: tuple[float, float]) -> None:
+        self.sharpness.load(sharpness, WEIGHT_SETS, 2, 0.0, 1e30)
         factors = self.sharpness.view()[:, 0, 0]
         require(0 < factors.min() <= factors.max() < 4, "the sharpness is out of range")
         for which in range(WEIGHT_SETS):
-            self.carry[which] = min(state.carry[which], 1.0)
+            self.carry[which] = min(carry[which], 1.0)

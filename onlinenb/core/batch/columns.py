@@ -1,7 +1,5 @@
 """A block of an array's rows, as contiguous columns that stay in the processor's cache."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Int
 from cython import p_double, p_longlong

@@ -1,7 +1,5 @@
 """Putting off Ctrl-C until a row has been learned whole."""
 
-from __future__ import annotations
-
 import signal
 import threading
 from typing import Any, Self

@@ -4,8 +4,6 @@ Where `route` allows, numbers go a column at a time and counts go as a sum for e
 the same likelihoods as single rows.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

@@ -1,7 +1,5 @@
 """Which way a batch goes. Any can go row by row, and the other routes give the same answers."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Int
 from cython.cimports.onlinenb.core.batch.rows import Matrix, Sparse

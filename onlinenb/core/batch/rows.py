@@ -1,7 +1,5 @@
 """A batch in any encoding, whose rows are read as single events are."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

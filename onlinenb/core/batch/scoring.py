@@ -3,8 +3,6 @@
 Scores are kept class by class for a block of rows, so that each step is a loop over rows.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

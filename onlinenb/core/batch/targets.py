@@ -1,7 +1,5 @@
 """A batch's labels and weights."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
@@ -49,7 +47,7 @@ class Targets:
         for i in range(len(y)):
             try:
                 self.codes[i] = places[y[i]]
-            except (KeyError, TypeError):
+            except (KeyError, TypeError):  # fmt: skip
                 self.labels.append(checked_label(y[i]))
                 self.codes[i] = places[y[i]] = len(places)
 

@@ -1,7 +1,5 @@
 """(documents with the token + α) / (the class's documents + 2α). Absent tokens are evidence."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

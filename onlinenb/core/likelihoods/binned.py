@@ -1,7 +1,5 @@
 """Numbers cut into cells as they arrive, then counted like categories."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
@@ -175,6 +173,11 @@ class Binned(Counts):
         edges.assign(starts[order].reshape(-1, 1, 1))
         self.table.assign(counts[order])
         self.edges = edges
+        self.join_cells()
+        table, totals = self.table.view(), self.totals.view()
+        if merger.sign < 0:
+            table[table < 1e-9 * totals] = 0
+            totals[0] = table.sum(axis=0)
         self.regrid()
 
     def regroup(self, places: Any) -> None:

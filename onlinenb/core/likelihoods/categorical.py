@@ -1,7 +1,5 @@
 """(count + α) / (the class's rows with this feature + α × distinct values)."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

@@ -1,7 +1,5 @@
 """A token counts against a class by how common it is in all the others (Rennie et al. 2003)."""
 
-from __future__ import annotations
-
 import cython
 from cython import p_double
 from cython.cimports.libc.math import log

@@ -1,10 +1,9 @@
 """What the likelihoods that count share: a row of weights for each token, category or cell."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
+import numpy as np
 from cython import Py_ssize_t as Int
 from cython import p_const_int, p_double
 from cython.cimports.libc.math import log
@@ -222,6 +221,7 @@ class Counts(Likelihood):
     def merge(self, other: Any, merger: Any) -> None:
         self.cells.merge(other.cells, merger, merger.factors)
         self.totals.view()[:] += merger.counts(other.totals.view())
+        np.maximum(self.totals.view(), 0, out=self.totals.view())
         self.count_dead()
         self.changed()
 

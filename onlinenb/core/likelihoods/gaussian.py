@@ -1,7 +1,5 @@
 """A bell curve for each class, by Welford's update in its weighted form (West 1979)."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
@@ -48,9 +46,13 @@ def welford(cell: p_double, width: Int, x: float, w: float) -> cython.void:
 def absorb(cell: p_double, width: Int, other: p_double, its_width: Int, factor: float) -> None:
     """Chan, Golub and LeVeque (1979): learn another class at its mean, then add its spread."""
     weight = other[WEIGHT * its_width] * factor
-    if weight > 0:
+    if weight < 0 and subtract(cell[WEIGHT * width], -weight) == 0:
+        cell[WEIGHT * width] = cell[MEAN * width] = cell[SQUARES * width] = 0.0
+    elif weight:
         welford(cell, width, other[MEAN * its_width], weight)
-        cell[SQUARES * width] += other[SQUARES * its_width] * factor
+        cell[SQUARES * width] = max(
+            cell[SQUARES * width] + other[SQUARES * its_width] * factor, 0.0
+        )
 
 
 @cython.cfunc

@@ -1,7 +1,5 @@
 """Which likelihood learns a feature of each kind, in a textbook model."""
 
-from __future__ import annotations
-
 from onlinenb.core.classes import Classes
 from onlinenb.core.likelihoods.bernoulli import Bernoulli
 from onlinenb.core.likelihoods.binned import Binned

@@ -1,7 +1,5 @@
 """What every likelihood does. A new one subclasses this and is listed in `kinds.py`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

@@ -1,7 +1,5 @@
 """(token count + α) / (the class's tokens + α × vocabulary), and the hybrid form of it."""
 
-from __future__ import annotations
-
 import cython
 from cython.cimports.onlinenb.core.classes import Classes
 from cython.cimports.onlinenb.core.likelihoods.counts import Counts

@@ -1,9 +1,8 @@
 """Each class's share of the weight."""
 
-from __future__ import annotations
-
 from typing import Any
 
+import numpy as np
 from cython import p_double
 from cython.cimports.libc.math import INFINITY, log
 from cython.cimports.onlinenb.core.classes import Classes
@@ -71,5 +70,5 @@ class Prior(Counts):
 
     def merge(self, other: Any, merger: Any) -> None:
         self.table.view()[:] += merger.counts(other.table.view())
-        self.totals.view()[:] = self.table.view()
+        self.totals.view()[:] = np.maximum(self.table.view(), 0, out=self.table.view())
         self.changed()

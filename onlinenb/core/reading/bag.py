@@ -1,7 +1,5 @@
 """Filling one of an event's entries with tokens."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

@@ -1,7 +1,5 @@
 """Where a value goes: its field, and its entry in the event."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

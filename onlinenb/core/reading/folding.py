@@ -1,7 +1,5 @@
 """Normalising text a character at a time, which is five times faster wherever it gives the same."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Callable
 

@@ -4,8 +4,6 @@ The pieces find a word in another form or spelling (Bojanowski et al. 2017). Acc
 them and kept in the words, so that languages that depend on their marks lose nothing.
 """
 
-from __future__ import annotations
-
 import html
 import re
 import unicodedata

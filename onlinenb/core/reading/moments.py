@@ -1,7 +1,5 @@
 """Dates and times as people and programs write them. Each gives an hour, a weekday, or both."""
 
-from __future__ import annotations
-
 import datetime
 import functools
 import re

@@ -1,7 +1,5 @@
 """The one way into a model: an input of any kind, taken apart for the reading rules."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

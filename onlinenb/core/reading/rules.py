@@ -1,7 +1,5 @@
 """The reading rules: what each value becomes, in each kind of field. Every way in comes here."""
 
-from __future__ import annotations
-
 import datetime
 import decimal
 import numbers
@@ -263,5 +261,5 @@ class Rules(Strings):
         elif count > self.threshold:
             try:
                 self.bag.put(self.bag.row_of(token), count)
-            except (TypeError, ValueError):
+            except (TypeError, ValueError):  # fmt: skip
                 self.refuse(TypeError, token, "a token must be a string, number or tuple", token)

@@ -1,7 +1,5 @@
 """The reading rules for numbers, and for strings: numerals, times, categories and text."""
 
-from __future__ import annotations
-
 import copy
 import re
 from typing import Any
@@ -216,7 +214,7 @@ class Strings(Entries):
         entry.scored, entry.looks = not is_text, looks
         try:
             self.bag.append(self.bag.row_of(value), 1.0)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError):  # fmt: skip
             if type(value) is str:  # it has half a surrogate pair, which text takes too
                 self.bag.append(self.bag.row_of(value.encode(errors="replace").decode()), 1.0)
             else:

@@ -5,8 +5,6 @@ combining marks stay with their letters. Scripts written without spaces give eac
 each adjacent pair.
 """
 
-from __future__ import annotations
-
 import unicodedata
 
 import cython

@@ -1,7 +1,5 @@
 """A number or two for each token and class, in memory that follows the pairs really seen."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 
@@ -218,7 +216,8 @@ class ClassTable:
                     fade(row.cells + block * row.step + k, 1, 0, 1, factor)
 
     def merge(self, other: ClassTable, merger: Any, factors: Any) -> None:
-        """Add the other's numbers, times `factors`, which is blocks × our width."""
+        """Add the other's numbers, times `factors`, which is blocks × our width. A negative
+        one leaves no crumb and no debt."""
         row = cython.declare(Row)
         step: Int = 0
         rows = cython.cast(p_int, address_of(merger.rows))
@@ -231,9 +230,10 @@ class ClassTable:
                 if row.cells[k] != 0 and c >= 0:
                     cell = self.cell(rows[i], c, cython.address(step))
                     for block in range(self.blocks):
-                        cell[block * step] += (
-                            by[block * width + c] * row.cells[block * row.step + k]
-                        )
+                        held, factor = cell[block * step], by[block * width + c]
+                        cell[block * step] += factor * row.cells[block * row.step + k]
+                        if factor < 0 and cell[block * step] <= 1e-9 * held:
+                            cell[block * step] = 0.0
 
     def grow(self, rows: Int) -> None:
         """Have at least this many rows. New ones are zero."""

@@ -1,7 +1,5 @@
 """A buffer in single precision, which a processor works through twice as fast."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

@@ -3,8 +3,6 @@
 A dict would need a Python object for every token: twice the time and five times the memory.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import Any

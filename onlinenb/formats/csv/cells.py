@@ -1,7 +1,6 @@
 """A table's rows as events. Compiled, since this is most of what a replay costs."""
 
-from __future__ import annotations
-
+import re
 from typing import Any
 
 import cython
@@ -26,6 +25,7 @@ from onlinenb.formats.csv.rows import cells_of
 
 POWERS = cython.declare(cython.double[16], [10.0**k for k in range(16)])
 RECENT_IDS = cython.declare(Int, 1 << 20)
+ECHOED_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{0,9}[1-9])?")
 BAD = cython.declare(object, object())
 decode_float = cython.declare(object, msgspec.json.Decoder(float).decode)
 
@@ -148,6 +148,7 @@ class Events:
     names: tuple[str, ...]  # of the features, if they are given as `NumberRow`
     block: Table
     values: p_double
+    echo: dict[str, int]  # the columns to echo, by the names that were asked for
     bad: list[tuple[str, str]]
     numbers: Int
     filled: Int
@@ -160,7 +161,9 @@ class Events:
         no_label: frozenset[str],
         unique: bool,
         compact: bool,
+        echo: dict[str, int],
     ) -> None:
+        self.echo = echo
         errors = frozenset([cell for cell in MISSING if cell.startswith("#")])
         self.converters = [Converter(c, no_label if c.role == "label" else errors) for c in columns]
         self.template = {c.name: None for c in columns if c.role in ("number", "blank", "string")}
@@ -191,10 +194,21 @@ class Events:
                 width = self.read_cells(row) if type(row) is list else self.read_line(row)
                 usual = width == self.needed and not self.bad and self.numbers and self.filled > 1
                 row = self.event() if usual else self.unusual(row, width, places[i], batch)
+                if self.echo and type(row) is tuple:
+                    row = (*row, self.echoed(cells_of(rows[i], self.separator)))
             if row is not None:
                 records.append(row)
                 kept.append(places[i])
         return batch
+
+    @cython.cfunc
+    def echoed(self, cells: list[str]) -> dict[str, Any]:
+        """As they are written, but for plain numbers."""
+        values = {name: cells[j] if j < len(cells) else "" for name, j in self.echo.items()}
+        return {
+            name: msgspec.json.decode(cell) if ECHOED_NUMBER.fullmatch(cell) else cell or None
+            for name, cell in values.items()
+        }
 
     @cython.cfunc
     def begin(self) -> None:

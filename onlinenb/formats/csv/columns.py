@@ -1,7 +1,5 @@
 """What each column of a table holds, judged from its name and its first rows."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections import Counter

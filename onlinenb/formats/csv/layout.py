@@ -1,7 +1,5 @@
 """Finding a table's separator and its header."""
 
-from __future__ import annotations
-
 import csv
 import itertools
 import re

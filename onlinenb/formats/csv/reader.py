@@ -1,7 +1,5 @@
 """A table, as people save them, as a source."""
 
-from __future__ import annotations
-
 import difflib
 import itertools
 from collections.abc import Callable, Iterator
@@ -33,6 +31,7 @@ class TableOptions:
     """Gives "text", "categorical" or "ignore" for some columns, told how to find one by name."""
     compact: bool = False
     """Whether rows of numbers may come as `NumberRow`s, which only a model can read."""
+    echo: tuple[str, ...] = ()
 
 
 class TableReader:
@@ -68,6 +67,9 @@ class TableReader:
         self.label: str | None = None
         self.kinds: dict[str, str] = {}
         """The kinds that the options give, by the columns' own names."""
+        self.echo = {
+            name: self.columns.index(self.require(name, "--echo")) for name in options.echo
+        }
         self.assign_roles(options.kinds(self.find))
 
     def cut_header(self) -> tuple[list[str], list[list[str]]]:
@@ -241,7 +243,13 @@ class TableReader:
     def __iter__(self) -> Iterator[Batch]:
         unique = self.options.learned is None
         events = Events(
-            self.columns, self.separator, self.header, self.no_label, unique, self.options.compact
+            self.columns,
+            self.separator,
+            self.header,
+            self.no_label,
+            unique,
+            self.options.compact,
+            self.echo,
         )
         yield Batch([], notices=self.notices)
         rows, places = self.rows, self.places

@@ -1,7 +1,5 @@
 """A table's text, cut into rows. The csv module parses whatever has a quote in it."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """A JSON array of events as a source, one item at a time, through ijson."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import ijson

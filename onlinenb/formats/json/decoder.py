@@ -1,7 +1,5 @@
 """One JSON record, as an id, a label and features."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 
@@ -14,6 +12,8 @@ from onlinenb.formats.batch import TOO_DEEP, InputError
 from onlinenb.formats.decoder import Dialect
 from onlinenb.formats.json.envelopes import opened
 
+FORGET = cython.declare(str, "_forget")
+parse = cython.declare(object, msgspec.json.Decoder().decode)
 MAX_ID = cython.declare(cython.Py_ssize_t, 10_000)  # characters
 
 
@@ -25,7 +25,6 @@ class JsonDecoder(Decoder):
     id_paths: tuple[str, ...]
     label_paths: tuple[str, ...]
     ignored: tuple[str, ...]
-    parse: Any
     envelope: str | None
 
     def __init__(self, dialect: Dialect, settings: Settings) -> None:
@@ -35,7 +34,6 @@ class JsonDecoder(Decoder):
         kinds = settings.kinds or {}
         self.ignored = tuple([str(name) for name in kinds if kinds[name] == "ignore"])
         self.envelope = dialect.envelope
-        self.parse = msgspec.json.Decoder().decode
 
     @cython.ccall
     def decode(self, record: Any) -> Record:
@@ -65,20 +63,19 @@ class JsonDecoder(Decoder):
         start = raw[: raw.rindex(b"}")].rstrip()
         return start + b"," * (start[-1:] != b"{") + ENCODER.encode({self.id_paths[0]: id})[1:]
 
-    def label_alone(self, raw: bytes) -> bytes:
-        """The record as a late label, whatever else it has."""
-        record: Record = self.recall(raw)
-        if record.id is None or record.label is None:
-            path = self.id_paths[0] if record.id is None else self.label_paths[0]
-            raise InputError(f"it is on a label topic, but has no {path!r}")
-        return ENCODER.encode({self.id_paths[0]: record.id, self.label_paths[0]: record.label})
+    def label_alone(self, record: Record, id: Any) -> bytes:
+        """The record as a late label for this id, whatever else it has."""
+        if id is None:
+            raise InputError(f"it is on a label topic, but has no {self.id_paths[0]!r}")
+        if record.forgets:
+            return ENCODER.encode({self.id_paths[0]: id, FORGET: True})
+        if record.label is None and not is_null_in(self.object_in(record.raw), self.label_paths):
+            raise InputError(f"it is on a label topic, but has no {self.label_paths[0]!r}")
+        return ENCODER.encode({self.id_paths[0]: id, self.label_paths[0]: record.label})
 
     @cython.cfunc
     def object_in(self, raw: bytes) -> Any:
-        try:
-            event = self.parse(raw)
-        except (ValueError, RecursionError):
-            event = decode_leniently(raw)
+        event = parsed(raw)
         if type(event) is not dict and not (event is None and self.envelope):
             kind = "an array" if type(event) is list else "a single value"
             raise InputError(f"not a JSON object, but {kind}")
@@ -90,7 +87,13 @@ class JsonDecoder(Decoder):
         decoded.id = take_first(event, self.id_paths, "id")
         if type(decoded.id) is str and len(decoded.id) > MAX_ID:
             raise InputError(f"the id has more than {MAX_ID:,} characters")
+        is_null = len(event) < 3 and is_null_in(event, self.label_paths)
         decoded.label = take_first(event, self.label_paths, "label")
+        decoded.speaks_of_label = is_null or decoded.label is not None
+        if FORGET in event:
+            decoded.forgets = event.pop(FORGET) is True
+            if decoded.forgets:
+                event, decoded.speaks_of_label = {}, True
         had_any = len(event) > 0
         for name in self.ignored:
             event.pop(name, None)
@@ -111,6 +114,29 @@ def take_first(event: dict[Any, Any], paths: tuple[str, ...], what: str) -> Any:
         if value is not None:
             return value
     return None
+
+
+@cython.cfunc
+def is_null_in(event: dict[Any, Any], paths: tuple[str, ...]) -> cython.bint:
+    for path in paths:  # noqa: SIM110 - a generator would not compile to a loop
+        if value_at(event, path, False) is None:
+            return True
+    return False
+
+
+def value_at(event: Any, path: str, default: Any = None) -> Any:
+    while type(event) is dict and path not in event and "." in path:
+        head, _, path = path.partition(".")
+        event = event.get(head)
+    return event.get(path, default) if type(event) is dict else default
+
+
+@cython.ccall
+def parsed(raw: bytes) -> Any:
+    try:
+        return parse(raw)
+    except (ValueError, RecursionError):  # fmt: skip
+        return decode_leniently(raw)
 
 
 def decode_leniently(raw: bytes) -> Any:

@@ -1,7 +1,5 @@
 """Kafka Connect's wrapper around a row, and Debezium's record of a change to one."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import msgspec
@@ -30,7 +28,7 @@ def opened(event: dict[str, Any], envelope: str) -> dict[str, Any] | None:
             return None
     try:  # MongoDB's connector sends the document as a string
         row = msgspec.json.decode(row) if type(row) is str else row
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         row = ""
     if row is not None and type(row) is not dict:
         raise InputError("its envelope does not hold an object")

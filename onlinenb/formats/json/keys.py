@@ -1,7 +1,5 @@
 """The id in a Kafka record's key, however that was serialised."""
 
-from __future__ import annotations
-
 import contextlib
 from typing import Any
 

@@ -1,7 +1,5 @@
 """JSON Lines as a source."""
 
-from __future__ import annotations
-
 import os
 import select
 from collections.abc import Callable, Iterable, Iterator

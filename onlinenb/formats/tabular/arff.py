@@ -3,8 +3,6 @@
 river's reader ends at the first bad row and names no line. scipy's takes no strings or sparse rows.
 """
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What the formats share: a file whose bytes are made as they are read, and a limit."""
 
-from __future__ import annotations
-
 import csv
 import io
 import itertools

@@ -1,7 +1,5 @@
 """Parquet, through pyarrow."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 

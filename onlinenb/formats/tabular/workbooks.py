@@ -1,7 +1,5 @@
 """Excel workbooks: .xlsx through openpyxl, which streams, and the older .xls through xlrd."""
 
-from __future__ import annotations
-
 import datetime
 import io
 import itertools
@@ -9,6 +7,9 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, BinaryIO
+
+lazy import openpyxl
+lazy import xlrd
 
 from onlinenb.formats.batch import InputError
 from onlinenb.formats.tabular.converted import as_csv, check_expansion
@@ -22,8 +23,6 @@ def xlsx_chunks(file: BinaryIO, tell: Callable[[str], None]) -> Iterator[bytes]:
         raise InputError("it is a zip archive, an OpenDocument file or the like, and not .xlsx")
     for part in parts:
         check_expansion(part.compress_size, part.file_size)
-    import openpyxl
-
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles
     sheets: Sheets = {}
     for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
@@ -34,8 +33,6 @@ def xlsx_chunks(file: BinaryIO, tell: Callable[[str], None]) -> Iterator[bytes]:
 
 
 def xls_chunks(file: BinaryIO, tell: Callable[[str], None]) -> Iterator[bytes]:
-    import xlrd
-
     book = xlrd.open_workbook(file_contents=file.read(), logfile=io.StringIO(), ragged_rows=True)
 
     def value(cell: Any) -> Any:

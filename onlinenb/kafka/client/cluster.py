@@ -1,7 +1,5 @@
 """Connecting, and the topics' settings."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import re
@@ -23,7 +21,7 @@ REGISTRY = ("basic_auth_user_info", "schema_registry_ssl_ca_location")  # settin
 _SERVER = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?")
 
 
-Place: TypeAlias = TopicPartition
+Place: TypeAlias = TopicPartition  # noqa: UP040 - it is called too
 
 
 class Topic(NamedTuple):
@@ -174,7 +172,7 @@ class Cluster:
                     within(PATIENCE, functools.partial(admin.create_topics, new))
                 except errors.TopicAlreadyExistsError:
                     pass  # another worker was first
-                except (errors.PolicyViolationError, errors.InvalidConfigurationError):
+                except errors.PolicyViolationError, errors.InvalidConfigurationError:
                     if choices:
                         continue
                     raise
@@ -194,6 +192,9 @@ class Cluster:
     def span(self, place: Place) -> range:
         """The offsets that a partition holds, open transactions included."""
         return range(self.offsets([place], first=True)[place], self.offsets([place])[place])
+
+    def has_members(self, group: str) -> bool:
+        return bool(self.ask(f"group {group!r}", "describe_groups", [group])[group]["members"])
 
     def delete_before(self, offsets: dict[Place, int]) -> None:
         self.ask("trimming the intake topic", "delete_records", offsets)

@@ -1,7 +1,5 @@
 """Which of the client's errors are worth another try, and what the others mean."""
 
-from __future__ import annotations
-
 import contextlib
 import logging
 import re

@@ -1,7 +1,5 @@
 """Reading committed records: as a member of a group, or from given offsets."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections.abc import Callable, Iterator

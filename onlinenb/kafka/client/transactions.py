@@ -7,8 +7,6 @@ written until the last transaction is seen to have ended everywhere. A marker th
 written again, by an empty transaction over the same partitions that ends the same way.
 """
 
-from __future__ import annotations
-
 import contextlib
 import re
 import time

@@ -1,7 +1,5 @@
 """Writing records, in transactions if the writer has an id."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterable
 from typing import Any

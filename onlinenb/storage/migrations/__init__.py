@@ -1,8 +1,6 @@
 """Older formats, brought up to date one version at a time. What comes out is then decoded and
 checked as any other content is."""
 
-from __future__ import annotations
-
 import msgspec
 
 from onlinenb.storage.migrations import from_1

@@ -5,14 +5,13 @@ likelihoods held its own weights. Those become the live set, which goes on answe
 learns again. The steady set starts from them too. There is no sample to rehearse yet.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
 import numpy as np
 
 from onlinenb.core import state
+from onlinenb.core.lineage import UNKNOWN_PAST
 from onlinenb.core.settings import TEXT_KINDS
 
 # By a channel's kind: the term that each of AdaptiveNB's likelihoods became, and its horizons.
@@ -70,6 +69,7 @@ class Upgrade:
             fields,
             old["columns"],
             self.adaptive() if self.is_adaptive else None,
+            lineage=(UNKNOWN_PAST,),
         )
 
     def field(self, number: int, old: list[Any]) -> state.FieldState:

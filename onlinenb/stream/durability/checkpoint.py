@@ -1,7 +1,5 @@
 """What every store shares: when a snapshot is due, and which model to start from."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -51,6 +49,12 @@ class InitialModel:
 
     asked: dict[str, Any]
     make: Callable[[], Engine]
+    path: object = None
+
+    def unused(self, where: object, warn: Callable[[str], None]) -> None:
+        if self.path:
+            warn(f"--init is not used, since {where} has a model; `edit --replace-with` swaps it")
+            self.path = None
 
     def engine(self) -> Engine:
         engine = self.make()

@@ -1,7 +1,5 @@
 """A state folder as a store: a journal of the input, and a snapshot now and then."""
 
-from __future__ import annotations
-
 import contextlib
 import fcntl
 import os
@@ -51,7 +49,7 @@ class Folder:
         self.schedule = SnapshotSchedule(REPLAY_SECONDS)
         self.generation = max(numbered_files(path, "journal"), default=0)
         self.journal: Journal | None = None
-        self.saved: set[int] = set()
+        self.saved: set[str] = set()
         self.writer = ThreadPoolExecutor(2)
         self.writing: Future[None] | None = None
         self.closing, self.syncing = threading.Event(), threading.Lock()
@@ -71,18 +69,24 @@ class Folder:
         self.syncer = self.writer.submit(self.keep_syncing)
         return self.consumer
 
-    def recover(self, initial: InitialModel) -> Consumer:
+    def recover(self, initial: InitialModel | None) -> Consumer:
         if (self.path / "snapshot").exists():
 
             def prepare(engine: Engine) -> None:  # before the journal, which may be what overran
-                initial.adjust(engine)
-                initial.check(engine.settings, self.path)
+                if initial:
+                    initial.adjust(engine)
+                    initial.check(engine.settings, self.path)
+                    initial.unused(self.path, self.warn)
 
             consumer = recover(self.path, self.keep_damaged, prepare)
             self.saved = set(consumer.joiner.log.stored)
             return consumer
         journals = numbered_files(self.path, "journal")
-        if self.generation > 1 or any(path.stat().st_size for path in journals.values()):
+        if (
+            initial is None
+            or self.generation > 1
+            or any(path.stat().st_size for path in journals.values())
+        ):
             raise DamagedError(
                 f"{self.path} has a journal but no snapshot; it will not start afresh"
             )
@@ -134,7 +138,7 @@ class Folder:
         return self.writer.submit(self.write, snapshot, self.consumer.joiner.log.sealed(), finished)
 
     def write(
-        self, snapshot: contextlib.ExitStack, segments: dict[int, Any], finished: Journal | None
+        self, snapshot: contextlib.ExitStack, segments: dict[str, Any], finished: Journal | None
     ) -> None:
         """After a kill at any step, the old snapshot or the new one has all that it needs."""
         with snapshot:  # which takes the old one's place at the end
@@ -143,18 +147,18 @@ class Folder:
         for number, path in numbered_files(self.path, "journal").items():
             if number < self.generation:
                 path.unlink()
-        for number, path in numbered_files(self.path, "events").items():
-            if number not in segments:
+        for path in self.path.glob("events-*"):
+            if path.name not in segments:
                 path.unlink()
 
-    def write_what_precedes(self, segments: dict[int, Any], finished: Journal | None) -> None:
+    def write_what_precedes(self, segments: dict[str, Any], finished: Journal | None) -> None:
         if finished:
             with self.syncing, finished.file:
                 finished.sync()
         sync_folder(self.path)
-        for number in sorted(segments.keys() - self.saved):
-            with replacing(self.path / f"events-{number}", self.path / "unfinished") as file:
-                file.writelines(sealed_parts(segments[number].data))
+        for name in sorted(segments.keys() - self.saved):
+            with replacing(self.path / name, self.path / "unfinished") as file:
+                file.writelines(sealed_parts(segments[name].data))
 
     def keep_syncing(self) -> None:
         while not self.closing.wait(SYNC_SECONDS):

@@ -1,24 +1,23 @@
 """The raw input since a snapshot, as checksummed frames."""
 
-from __future__ import annotations
-
 import os
 import struct
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from onlinenb.formats.batch import Batch
+from onlinenb.formats.batch import Batch, Tick
 from onlinenb.stream.outcome import Outcome
 from onlinenb.stream.sinks import write_whole
 
 MARK = b"\xff\xfeJ"  # never in UTF-8, so the next frame can be found after damage
 FRAME = struct.Struct("<3scIIQ")  # mark, format, the body's length and CRC-32, its first place
-FORMATS: dict[bytes, Callable[[bytes], list[bytes]]] = {
+FORMATS: dict[bytes, Callable[[bytes], list[Any]]] = {
     b"1": lambda body: body.split(b"\n"),
-    b"2": msgspec.msgpack.Decoder(list[bytes]).decode,
+    b"2": msgspec.msgpack.Decoder(list[bytes | Tick]).decode,
 }
 
 
@@ -67,8 +66,8 @@ def frames(data: bytes) -> Iterator[Batch | int]:
         at = following
 
 
-def _records(form: bytes, body: bytes) -> list[bytes] | None:
+def _records(form: bytes, body: bytes) -> list[Any] | None:
     try:
         return FORMATS[form](body)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None

@@ -1,10 +1,9 @@
 """Reading a state folder: the snapshot, then the journals after it.
 
 `snapshot` names the generation of its journal. `journal-N` holds the input that followed snapshot
-N. `events-N` is a sealed segment of the remembered events.
+N. `events-N` is a sealed segment of the remembered events, and
+`events-N-E` one from which some were erased.
 """
-
-from __future__ import annotations
 
 import contextlib
 import os
@@ -46,7 +45,7 @@ def recover(
         with contextlib.ExitStack() as files:
             snapshot = files.enter_context((folder / "snapshot").open("rb"))
             paths = [
-                *numbered_files(folder, "events").values(),
+                *folder.glob("events-*"),
                 *numbered_files(folder, "journal").values(),
             ]
             opened: dict[str, BinaryIO] = {}
@@ -70,8 +69,8 @@ def _recover(
             raise DamagedError(f"{folder / name} is missing, and the snapshot needs it")
         return opened[name].read()
 
-    def load_segment(number: int) -> bytes:
-        with unsealed(read(f"events-{number}"), folder / f"events-{number}", bytes) as segment:
+    def load_segment(name: str) -> bytes:
+        with unsealed(read(name), folder / name, bytes) as segment:
             return segment
 
     with unsealed(snapshot, snapshot.name, Snapshot) as content:

@@ -7,6 +7,7 @@ cdef class EventLog:
     cdef readonly Py_ssize_t limit, size_limit, segment_size, size, first, next, base
     cdef readonly list segments, starts
     cdef readonly object stored
+    cdef dict editions
     cdef object slot_store, head_store
     cdef Slot* slots
     cdef long long* heads
@@ -23,3 +24,4 @@ cdef class EventLog:
     cdef void chain(self, Py_ssize_t serial) noexcept
     cdef grow(self, Py_ssize_t capacity)
     cdef read_segment(self, object segment, Py_ssize_t number, Py_ssize_t labels, Py_ssize_t dialects)
+    cdef Py_ssize_t at_risk(self) except -1

@@ -1,7 +1,5 @@
 """The latest events, by id, with what was said of them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +11,7 @@ from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.libc.string import memcmp, memcpy, memset
 from cython.cimports.onlinenb.core.storage.table import address_of
 from cython.cimports.onlinenb.core.storage.vocabulary import hashed
-from cython.cimports.onlinenb.stream.joining.entries import Header, Slot
+from cython.cimports.onlinenb.stream.joining.entries import GONE, INHERITED, Header, Slot
 
 from onlinenb.core.limits import MAX_LABELS
 from onlinenb.stream.scorecard import Answer
@@ -36,7 +34,8 @@ class EventLog:
         self.segments: list[Any] = []
         self.starts: list[int] = []  # each segment's first serial
         self.base = self.first = self.next = self.size = self.used = self.room = 0
-        self.stored = range(0)  # the sealed segments that a restore loaded
+        self.stored: set[str] = set()  # the sealed segments that a restore loaded
+        self.editions: dict[int, int] = {}  # of the segments that have been changed since
         self.grow(64)
         self.bound(limit, size_limit, segment_size)
 
@@ -67,7 +66,11 @@ class EventLog:
         while serial >= self.first:
             if self.slot(serial).code == code:
                 known = self.entry(serial, cython.address(header))
-                if header.id_size == size and not memcmp(known, text, size):
+                if (
+                    header.id_size == size
+                    and not header.is_erased
+                    and not memcmp(known, text, size)
+                ):
                     return serial
             serial = self.slot(serial).older
         return -1
@@ -78,7 +81,7 @@ class EventLog:
         header = cython.declare(Header)
         size: Int = 0
         text = PyUnicode_AsUTF8AndSize(id, cython.address(size))
-        header.serial, header.clock, header.label, header.spare = self.next, clock, label, 0
+        header.serial, header.clock, header.label, header.is_erased = self.next, clock, label, 0
         header.id_size, header.raw_size, header.dialect = size, len(raw), dialect
         header.size, header.top, header.choice = answer.size, answer.top, answer.choice
         header.majority, header.previous = answer.majority, answer.previous
@@ -110,14 +113,51 @@ class EventLog:
 
     def unlabel(self, labels: list[int]) -> None:
         """The events that have one of these labels no longer have any."""
-        chosen = np.zeros(MAX_LABELS + 1, np.uint8)
-        chosen[labels] = True
-        is_chosen = cython.cast(p_char, address_of(chosen))
+        self.move_labels(dict.fromkeys(labels, -1))
+
+    def move_labels(self, moves: dict[int, int]) -> None:
+        table = np.arange(MAX_LABELS, dtype=np.intc)
+        table[list(moves)] = list(moves.values())
+        new = cython.cast(cython.p_int, address_of(table))
+        serial: Int = self.first
+        while moves and serial < self.next:
+            slot = self.slot(serial)
+            if slot.label >= 0 and new[slot.label] != slot.label:
+                self.relabel(serial, new[slot.label], slot.clock)
+            serial = max(serial + 1, self.first)
+
+    def disown(self) -> None:
+        """The labels so far were learned by a model that is gone."""
         serial: Int = self.first
         while serial < self.next:
-            if self.slot(serial).label >= 0 and is_chosen[self.slot(serial).label]:
-                self.relabel(serial, -1, 0.0)
+            if self.slot(serial).label >= 0:
+                self.relabel(serial, self.slot(serial).label, INHERITED)
             serial = max(serial + 1, self.first)
+
+    def erase(self, serial: Int) -> None:
+        """Write zeros over an event. A sealed segment gets a new edition, so that the last
+        snapshot keeps its own until the next is safe."""
+        header = cython.declare(Header)
+        if serial < self.first:
+            return
+        number: Int = self.slot(serial).position >> 32
+        if number - self.base < len(self.segments) - 1:
+            self.segments[number - self.base] = self.segments[number - self.base].copy()
+            self.editions[number] = self.editions.get(number, 0) + 1
+        start = self.entry(serial, cython.address(header))
+        memset(start, 0, length_of(cython.address(header)) - HEADER)
+        header.is_erased = True
+        memcpy(start - HEADER, cython.address(header), HEADER)
+        self.relabel(serial, GONE, 0.0)
+
+    def at_risk(self) -> Int:
+        """The events before this serial may be forgotten when the next comes."""
+        is_full = len(self.starts) > 1 and self.size + 3 * self.segment_size > self.size_limit
+        return max(
+            self.next + 1 - self.limit,
+            self.starts[min(2, len(self.starts) - 1)] if is_full else 0,
+            0,
+        )
 
     def reserve(self, size: Int) -> p_char:
         if self.used + size > self.room:
@@ -139,6 +179,7 @@ class EventLog:
         ):
             self.size -= len(self.segments.pop(0))
             del self.starts[0]
+            self.editions.pop(self.base, None)
             self.base += 1
             self.first = max(self.first, self.starts[0])
 
@@ -174,16 +215,21 @@ class EventLog:
         for serial in range(self.first, self.next):
             self.chain(serial)
 
-    def sealed(self) -> dict[int, Any]:
-        """The segments that will never change, by number."""
-        return dict(enumerate(self.segments[:-1], self.base))
+    def name_of(self, number: int) -> str:
+        return f"events-{number}" + (f"-{self.editions[number]}" if number in self.editions else "")
+
+    def sealed(self) -> dict[str, Any]:
+        """The segments that will never change under their names."""
+        return {self.name_of(n): one for n, one in enumerate(self.segments[:-1], self.base)}
 
     def state(self) -> EventLogState:
         tail = self.segments[-1][: self.used].tobytes() if self.segments else b""
-        return EventLogState(self.base, list(self.starts), self.first, tail, self.room)
+        return EventLogState(
+            self.base, list(self.starts), self.first, tail, self.room, dict(self.editions)
+        )
 
     def restore(
-        self, state: EventLogState, load: Callable[[int], Any], labels: Int, dialects: Int
+        self, state: EventLogState, load: Callable[[str], Any], labels: Int, dialects: Int
     ) -> None:
         self.base, self.starts, self.first = state.base, list(state.starts), state.first
         tail, self.room = state.tail, state.room
@@ -194,9 +240,12 @@ class EventLog:
         last = self.base + len(self.starts) - 1
         if self.next > self.first or len(tail) > self.room:
             raise ValueError("the remembered events are out of order")
-        self.stored = range(self.base, last)
+        self.editions = dict(state.editions or {})
+        self.stored = {self.name_of(number) for number in range(self.base, last)}
         for number in range(self.base, last + 1):
-            self.segments.append(np.frombuffer(load(number) if number < last else tail, np.uint8))
+            self.segments.append(
+                np.frombuffer(load(self.name_of(number)) if number < last else tail, np.uint8)
+            )
             self.read_segment(self.segments[-1], number, labels, dialects)
         if self.first > self.next:
             raise ValueError("the remembered events are out of order")
@@ -216,7 +265,7 @@ class EventLog:
                 and at + length_of(cython.address(header)) <= size
                 and max(header.label, header.choice, header.size - 1) < labels
                 and header.top < max(header.size, 0 if header.id_size else 1)
-                and min(header.label, header.top, header.choice) >= -1
+                and min(header.label + 1, header.top, header.choice) >= -1
                 and min(header.majority, header.previous) >= -1
                 and header.dialect < dialects
                 and (header.serial == self.next if header.id_size else header.serial < self.next)

@@ -22,7 +22,7 @@ cdef class Joiner:
     cdef Decoder decoder
     cdef Py_ssize_t dialect, serial
     cdef str key
-    cdef bint any_waiting, is_doubtful, upserts, was_labelled
+    cdef bint any_waiting, is_doubtful, upserts, assumes, was_labelled
     cdef Kind match(self, Record record, Answer answer) except *
     cdef object recall(self, Py_ssize_t serial, Answer answer)
     cdef Py_ssize_t remember(self, Record record, Answer answer, Py_ssize_t label, double clock) except -1

@@ -1,7 +1,5 @@
 """The label join: which remembered event a record is about, and what it says of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -47,6 +45,7 @@ class Joiner:
         self.dialect = self.number_of(options.dialect)
         self.decoder = self.decoders[self.dialect]
         self.upserts = options.dialect.upserts or options.dialect.envelope == "debezium"
+        self.assumes = options.assume is not None
         self.was_labelled = False  # whether the event last recalled had a label in itself
         self.log.bound(options.remember, options.remember_bytes, options.segment_bytes)
 
@@ -63,6 +62,9 @@ class Joiner:
     def match(self, record: Record, answer: Answer) -> Any:
         """Where it compares the record with a remembered event, it fills in that one's `answer`."""
         id = record.id
+        if id is None and self.assumes and record.label is None:
+            self.key = f"\0{self.log.next}"  # it must wait too, though no label can find it
+            return NEW
         if id is None or (record.has_features and not self.log.limit):
             return UNJOINED
         self.key = id.strip() if type(id) is str else str(id) if type(id) is int else as_text(id)
@@ -76,6 +78,9 @@ class Joiner:
             return UPDATE
         if new == old:
             return REDELIVERY
+        if record.label is not None and old and all([new.get(k) == old[k] for k in old]):
+            self.is_doubtful = False
+            return LABEL_WITH_EXTRAS
         if record.label is not None and 2 * len(old.keys() - new.keys()) >= len(old) > 0:
             self.is_doubtful = len(new) >= max(len(old), 2)
             return LABEL_WITH_EXTRAS
@@ -112,7 +117,7 @@ class Joiner:
         return rejects
 
     def restore(
-        self, state: ConsumerState, load_segment: Callable[[int], Any], labels: list[Any]
+        self, state: ConsumerState, load_segment: Callable[[str], Any], labels: list[Any]
     ) -> None:
         self.decoders = [decoder_for(dialect, self.settings) for dialect in state.dialects]
         self.configure(state.options)

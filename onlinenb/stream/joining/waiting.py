@@ -1,9 +1,7 @@
 """Labels that came before their event."""
 
-from __future__ import annotations
-
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from onlinenb.formats.batch import Reject
@@ -39,6 +37,13 @@ class Waiting:
                 f"this label found no event with the id {id!r:.60}: it never came, or was forgotten"
             )
             yield Reject(early.place, cause, early.record)
+
+    def rename(self, new_name: Callable[[Any], Any]) -> None:
+        """One whose new name is None goes."""
+        for id, early in list(self.labels.items()):
+            early.given = new_name(early.given)
+            if early.given is None:
+                self.take(id)
 
     def state(self) -> list[tuple[str, Early]]:
         return list(self.labels.items())

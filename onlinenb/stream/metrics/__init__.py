@@ -1,7 +1,5 @@
 """Running metrics. Each is a `Metric` in a file of its own, and none depends on batching."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -26,6 +24,7 @@ class Scored(NamedTuple):
     """1 where the label came after its event."""
     p_truth: NDArray[np.float64]
     p_top: NDArray[np.float64]
+    names: list[str]
 
     def hits(self) -> Ints:
         """Three rows: whether the model, the majority and the previous label were right."""

@@ -1,7 +1,5 @@
 """How often the top class is right, by its stated probability."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from onlinenb.stream.metrics import Scored

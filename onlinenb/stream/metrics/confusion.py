@@ -1,7 +1,5 @@
 """The confusion matrix, and what follows from it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

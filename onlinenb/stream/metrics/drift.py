@@ -1,7 +1,5 @@
 """Alarms from river's ADWIN on the errors."""
 
-from __future__ import annotations
-
 from collections import deque
 from typing import Any
 

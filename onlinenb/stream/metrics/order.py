@@ -1,7 +1,5 @@
 """Whether the rows are sorted or grouped by their label."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -30,8 +28,8 @@ class Order:
         lengths = np.diff(starts, prepend=-self.length, append=len(truth))
         classes = np.append(self.last, truth[starts])
         _count_runs(self.runs, classes[:-1], lengths[:-1])
-        self.changes, self.most = self.changes + len(starts), max(self.most, truth.max())
-        self.last, self.length = classes[-1], lengths[-1]
+        self.changes, self.most = self.changes + len(starts), max(self.most, int(truth.max()))
+        self.last, self.length = int(classes[-1]), int(lengths[-1])
 
     def forget(self, numbers: list[int]) -> None:
         self.runs[numbers] = 0

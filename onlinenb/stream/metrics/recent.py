@@ -1,7 +1,5 @@
 """Accuracy and log loss over the latest labels."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

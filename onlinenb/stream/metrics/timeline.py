@@ -1,7 +1,5 @@
 """Accuracy along the stream, in a bounded number of spans."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from onlinenb.stream.metrics import Scored

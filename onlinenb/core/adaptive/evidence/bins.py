@@ -4,8 +4,6 @@ An inferred number has no bins, since `Pairs` finds the few that need them at a 
 cost. A "binned number", which has both bins and curves, comes from a model of format 1.
 """
 
-from __future__ import annotations
-
 import cython
 from cython.cimports.onlinenb.core.adaptive.ratios import Ratios
 from cython.cimports.onlinenb.core.likelihoods.binned import Binned

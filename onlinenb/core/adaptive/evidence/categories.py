@@ -1,7 +1,5 @@
 """How much likelier each class makes a category."""
 
-from __future__ import annotations
-
 import cython
 from cython.cimports.onlinenb.core.adaptive.ratios import Ratios
 from cython.cimports.onlinenb.core.likelihoods.counts import Counts

@@ -1,7 +1,5 @@
 """A number's log density under each class's bell curve."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

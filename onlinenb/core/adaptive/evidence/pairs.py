@@ -1,7 +1,5 @@
 """Pairs of features. The model keeps trading the least useful for better ones."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
@@ -215,6 +213,15 @@ class Pairs(Ratios):
         order = cython.cast(p_int, address_of(slots))
         for pair in pairs:
             pair.replay(sample, order)
+
+    def recount(self, sample: Sample) -> None:
+        pair: Pair
+        slots = sample.slots()
+        self.find_cells(self.axes, self.readings(self.axes, sample, slots), slots)
+        self.has_cells = True
+        for pair in self.pairs:
+            pair.clear(self.classes.width)
+        self.replay(self.pairs, sample, slots)
 
     def recut(self, sample: Sample, slots: Any, is_recent: Any, recent: Any) -> None:
         """Cut the axes afresh, but for those whose values spread about as well as they did."""

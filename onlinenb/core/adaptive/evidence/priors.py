@@ -1,7 +1,5 @@
 """How common each class is: over all time and, for the live weights alone, lately."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Int
 from cython.cimports.libc.string import memcpy
@@ -12,6 +10,8 @@ from cython.cimports.onlinenb.core.sizes import LANES
 
 RATE = cython.declare(cython.double, 0.12)
 LAST = cython.declare(cython.double, 7.4)  # about two nats
+
+PRIORS = 4  # lanes
 
 
 @cython.final
@@ -50,3 +50,10 @@ class Priors(Term):
 
     def start_over(self, which: Int, kept: float) -> None:
         pass
+
+    def state(self) -> list[bytes]:
+        return [self.dump(lane, 0, 1) for lane in range(PRIORS)]
+
+    def restore(self, state: list[bytes]) -> None:
+        for lane in range(PRIORS):
+            self.load(lane, 0, 1, state[lane])

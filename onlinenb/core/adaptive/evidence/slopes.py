@@ -1,7 +1,5 @@
 """A learned slope for each class on a standardised number, as in logistic regression."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
@@ -80,6 +78,9 @@ class Slopes(Term):
             memset(self.weights_at(c, which) + LANES, 0, 4 * LANES)
             for lane in range(LANES):
                 self.weights_at(c, which)[lane] *= kept
+
+    def make_part(self, c: Int, share: float) -> None:
+        self.weights.store.reshape(-1, WEIGHT_SETS * 2 * LANES)[c] *= share
 
     def regroup(self, places: Any) -> None:
         slopes = self.weights.store.reshape(-1, WEIGHT_SETS * 2 * LANES)

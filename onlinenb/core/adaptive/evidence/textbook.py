@@ -1,7 +1,5 @@
 """A textbook likelihood's own score, for a feature that `kinds` gives one."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Int
 from cython.cimports.onlinenb.core.adaptive.term import Term

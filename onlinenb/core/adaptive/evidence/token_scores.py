@@ -1,13 +1,11 @@
 """A small learned score for each token or category and class, for what counting gets wrong."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython
 import numpy as np
 from cython import Py_ssize_t as Int
-from cython import p_const_int
+from cython import p_const_int, p_double
 from cython.cimports.libc.math import cbrt, fabs
 from cython.cimports.libc.string import memset
 from cython.cimports.onlinenb.core.adaptive.optimiser import descend
@@ -18,7 +16,7 @@ from cython.cimports.onlinenb.core.event import Value
 from cython.cimports.onlinenb.core.likelihoods.likelihood import Likelihood
 from cython.cimports.onlinenb.core.sizes import LANES
 from cython.cimports.onlinenb.core.storage.class_table import ClassTable, Row
-from cython.cimports.onlinenb.core.storage.table import Table
+from cython.cimports.onlinenb.core.storage.table import Table, address_of
 
 from onlinenb.core.adaptive.term import DENSE_SHARE
 from onlinenb.core.state import ScoresState, require
@@ -26,6 +24,13 @@ from onlinenb.core.state import ScoresState, require
 TEXT_RATE = cython.declare(cython.double, 0.54)
 CATEGORY_RATE = cython.declare(cython.double, 5.0)
 CONFUSED = cython.declare(cython.double, 0.05)  # a rival's share of the error, to get a score
+SCORE = np.dtype([("row", "<i4"), ("class", "<u2"), ("values", "<f4", 2)])
+
+
+def score_table(channel: Channel) -> Any:
+    """Or None."""
+    tables = [one for one in channel.likelihoods if type(one) is ScoreTable]
+    return tables[0] if tables else None
 
 
 @cython.final
@@ -53,6 +58,29 @@ class ScoreTable(Likelihood):
     def shrink(self, factor: float) -> None:
         for block in range(2):
             self.cells.scale(block, 0, self.classes.count, factor)
+
+    def size(self) -> int:
+        """At least the bytes of a `copy`."""
+        return self.cells.memory()  # type: ignore[no-any-return]
+
+    def copy(self) -> Any:
+        rows, classes, values = self.cells.entries(0, self.cells.rows)
+        scores = np.empty(len(rows), SCORE)
+        scores["row"], scores["class"], scores["values"] = rows, classes, values
+        return scores
+
+    def put_back(self, scores: Any) -> None:
+        stores = [scores[name].astype(float) for name in ("row", "class", "values")]
+        rows = cython.cast(p_double, address_of(stores[0]))
+        classes = cython.cast(p_double, address_of(stores[1]))
+        values = cython.cast(p_double, address_of(stores[2]))
+        step: Int = 0
+        self.shrink(0.0)
+        for i in range(len(scores)):
+            row, c = cython.cast(Int, rows[i]), cython.cast(Int, classes[i])
+            self.cells.grow(row + 1)
+            cell = self.cells.cell(row, c, cython.address(step))
+            cell[0], cell[step] = values[2 * i], values[2 * i + 1]
 
     def state(self) -> Any:
         return ScoresState(self.cells.pieces(), self.cells.is_packed)
@@ -151,6 +179,10 @@ class TokenScores(Term):
     @cython.cfunc
     def scale(self, lane: Int, factor: float) -> None:
         pass
+
+    def make_part(self, c: Int, share: float) -> None:
+        for lane in range(self.size):
+            cython.cast(ScoreTable, self.statistics[lane]).cells.scale(0, c, c + 1, share)
 
     def start_over(self, which: Int, kept: float) -> None:
         for lane in range(self.size):

@@ -1,7 +1,5 @@
 """A text's distinct tokens, as a multinomial that is damped by the text's length."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Int
 from cython import p_double

@@ -1,4 +1,6 @@
 from typing import Any
 
+GONE: int
+INHERITED: int
 Header: Any
 Slot: Any

@@ -1,0 +1,28 @@
+"""Which saved models a model has grown from, so that a merge does not count one of them twice."""
+
+import hashlib
+
+from onlinenb.core.engine import Engine
+
+UNKNOWN_PAST = b""  # in the lineage of a model from format 1
+FIRST, LAST = 16, 240  # marks that are kept of a long line
+
+
+def mark_of(engine: Engine) -> bytes:
+    """Of what it has counted, so it is the same after saving and loading."""
+    count = engine.classes.count
+    digest = hashlib.blake2b(repr(engine.classes.totals()).encode(errors="replace"), digest_size=12)
+    for channel in engine.schema.channels()[:64]:
+        cells = channel.first.cells
+        sums = channel.first.table.view()[:1, :, :count] if cells is None else cells.row_sums()
+        digest.update(sums.tobytes())
+        for row in range(min(channel.size(), 64)):
+            digest.update(channel.vocabulary.key(row))
+    return digest.digest()
+
+
+def stamp(engine: Engine) -> None:
+    """The model is, or is about to be, in a file that others may start from."""
+    if not engine.empty:
+        marks = list(dict.fromkeys([*engine.lineage, mark_of(engine)]))
+        engine.lineage = marks if len(marks) <= FIRST + LAST else marks[:FIRST] + marks[-LAST:]

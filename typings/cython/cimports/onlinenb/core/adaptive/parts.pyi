@@ -1,0 +1,1 @@
+from onlinenb.core.adaptive.parts import *  # noqa: F403

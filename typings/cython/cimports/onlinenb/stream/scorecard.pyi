@@ -1,1 +1,0 @@
-from onlinenb.stream.scorecard import *  # noqa: F403

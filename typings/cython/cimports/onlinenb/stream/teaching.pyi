@@ -1,0 +1,1 @@
+from onlinenb.stream.teaching import *  # noqa: F403
