@@ -10,6 +10,8 @@ from setuptools import Extension, setup
 DIRECTIVES = {"language_level": 3, "infer_types": True, "cdivision": True, "auto_pickle": False}
 # No fast-math and no fused multiply-add: NaN means missing, and results must not vary by processor.
 FLAGS = ["-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+# Pythons differ in the level that they pass on, and below -O3 few of these loops are vectorised.
+LONG_LOOPS = ["-O3"]
 # AdaptiveNB's loops are over a few classes or eight lanes. -O3 spends longer setting them up than
 # they run, and unrolls the lanes before they can be vectorised.
 SHORT_LOOPS = ["-O2", "-ftree-vectorize", "-fpeel-loops", "--param=max-completely-peel-times=4"]
@@ -31,7 +33,10 @@ def checked(path):
 
 
 def flags_for(path):
-    flags = FLAGS + SHORT_LOOPS * ("adaptive" in path.parts)
+    flags = [*FLAGS, "-fomit-frame-pointer"]
+    if "-O" not in os.environ.get("CFLAGS", ""):
+        flags += LONG_LOOPS * (path.parent.name in ("likelihoods", "batch", "storage"))
+        flags += SHORT_LOOPS * ("adaptive" in path.parts)
     flags += ["-ffinite-math-only", "-fno-signed-zeros"] * (path.stem in FINITE)
     return [] if os.name == "nt" else flags
 

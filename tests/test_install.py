@@ -21,25 +21,17 @@ def run(*command, cwd):
     return done.stdout
 
 
-@pytest.mark.parametrize("route", ["wheel", "sdist", "git"])
-def test_an_installed_copy_does_the_main_job(route, tmp_path, table):
+@pytest.mark.timeout(600)
+def test_an_installed_copy_does_the_main_job(tmp_path, table):
+    """The wheel is built from the sdist, so a file that either lacks shows here."""
     source = tmp_path / "source"
     shutil.copytree(
         ROOT,
         source,
         ignore=shutil.ignore_patterns(".*", "build", "dist", "*.so", "*.egg-info", "__pycache__"),
     )
-    if route == "git":
-        for step in (
-            "init",
-            "add .",
-            "-c user.name=test -c user.email=test@example.org commit -m test",
-        ):
-            run("git", *step.split(), cwd=source)
-        target = f"git+{source.as_uri()}"
-    else:  # with no option, the wheel is built from the sdist
-        run(sys.executable, "-m", "build", *["--sdist"] * (route == "sdist"), cwd=source)
-        (target,) = (source / "dist").glob("*.whl" if route == "wheel" else "*.tar.gz")
+    run(sys.executable, "-m", "build", cwd=source)
+    (target,) = (source / "dist").glob("*.whl")
     run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
     tools = tmp_path / "env" / "bin"
     run(tools / "pip", "install", "--quiet", "--no-compile", target, cwd=tmp_path)

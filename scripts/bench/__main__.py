@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 SECTIONS = [
+    "headline",
     "events",
     "arrays",
     "operations",
@@ -35,9 +36,7 @@ if unknown := set(options.sections) - set(SECTIONS):
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # these would hold the peers' BLAS back
     os.environ.pop(name, None)
 warnings.simplefilter("ignore")
-libraries = ", ".join(
-    f"{name} {version(name)}" for name in ("river", "scikit-learn", "vowpalwabbit")
-)
+libraries = ", ".join(f"{name} {version(name)}" for name in ("river", "scikit-learn", "samlb"))
 print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {libraries}\n")
 with tempfile.TemporaryDirectory() as folder:
     options.folder = Path(folder)

@@ -9,7 +9,7 @@ from onlinenb.report.charts import svg
 def draw(path):
     def plot(axes):
         rng = np.random.default_rng(0)
-        for i, ratios in enumerate(RATIOS.values()):
+        for i, ratios in enumerate(np.minimum(some, 300) for some in RATIOS.values()):
             colours = ["#c0392b" if ratio < 2 else "#1f77b4" for ratio in ratios]
             axes.scatter(
                 ratios, i + rng.uniform(-0.2, 0.2, len(ratios)), 12, colours, alpha=0.7, lw=0

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from bench import data
-from bench.harness import ONLINENB, process, seconds, shown, table, versus
+from bench.harness import ONLINENB, WABBIT, process, seconds, shown, table, versus
 
 GLUE = [sys.executable, "-P", Path(__file__).with_name("glue.py")]
 REPLAY = "`replay --predictions`, beside Vowpal Wabbit and MOA"
@@ -19,16 +19,15 @@ RUN = "`run` on stdin"
 
 
 def wabbit(path, classes):
-    options = ["--oaa", classes, "--probabilities", "--loss_function", "logistic", "--quiet"]
     return [
-        sys.executable,
-        "-m",
-        "vowpalwabbit",
+        *WABBIT,
         "-d",
         path,
         "-p",
         path.with_suffix(".out"),
-        *options,
+        "--oaa",
+        classes,
+        "--probabilities",
     ]
 
 
@@ -60,7 +59,7 @@ def replay(path, model, repeats=3):
 def replays(options):
     for rows, features, classes in [
         (10**6, 10, 3),
-        (10**7, 10, 3),
+        (5 * 10**6, 10, 3),
         (10**6, 2, 2),
         (20_000, 1000, 2),
         (50_000, 20, 200),

@@ -88,3 +88,17 @@ def write_texts(path, rows, vocabulary=100_000):
             )
             file.write(line + b"\n")
     return path
+
+
+def write_articles(path, rows, length, classes):
+    """Texts with capitals and punctuation, as .jsonl or .vw. The latter is cut into words."""
+    ids, y = token_ids(min(rows, 50_000), 60_000, classes, length)
+    with path.open("wb") as file:
+        for i in range(rows):
+            words, k = ids[i % len(y)].tolist(), y[i % len(y)]
+            sentences = [as_words(words[j : j + 13]) for j in range(0, length, 13)]
+            body = " ".join(f"{sentence.capitalize()}." for sentence in sentences)
+            line = msgspec.json.encode({"id": f"news-{i}", "body": body, "label": f"c{k}"})
+            cut = f"{k + 1} | {' . '.join(sentences)} .".encode()
+            file.write((cut if path.suffix == ".vw" else line) + b"\n")
+    return path

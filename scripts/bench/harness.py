@@ -5,9 +5,12 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 ONLINENB = [sys.executable, "-m", "onlinenb"]
+PEER_PYTHON = Path(sys.prefix, "peers/bin/python")
+WABBIT = [PEER_PYTHON, "-m", "vowpalwabbit", "--quiet", "--loss_function", "logistic"]
 RATIOS = {}  # by the table's title
 
 
@@ -67,7 +70,7 @@ def versus(title, ours, theirs):
     """A cell: our time, and how many times faster that is. Under 2x is bold."""
     ratio = theirs / ours
     RATIOS.setdefault(title, []).append(ratio)
-    text = f"{ratio:.1f}x" if ratio < 20 else f"{ratio:,.0f}x"
+    text = f"{ratio:.1f}x" if ratio < 20 else f"{ratio:.0f}x" if ratio < 300 else "over 300x"
     return f"{shown(ours)}, " + (f"**{text}**" if ratio < 2 else text)
 
 

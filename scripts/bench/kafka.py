@@ -14,10 +14,10 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
 from bench import data
 from bench.commands import GLUE
-from bench.harness import ONLINENB, process, shown, table, versus
+from bench.harness import ONLINENB, PEER_PYTHON, process, shown, table, versus
 
 COST = "Kafka, exactly once: CPU an event, beside Quix Streams with river"
-QUIX = [sys.executable, "-P", Path(__file__).with_name("quix.py")]
+QUIX = [PEER_PYTHON, "-P", Path(__file__).with_name("quix.py")]
 
 
 @contextlib.contextmanager

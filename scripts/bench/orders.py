@@ -1,14 +1,15 @@
 """Hold-out accuracy after teaching in each order, beside river's forest and Vowpal Wabbit."""
 
 import re
+import subprocess
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
-from vowpalwabbit import Workspace
 
 import onlinenb
 from bench.accuracy import PEERS, events_of, one_hot, ours, public
-from bench.harness import table
+from bench.harness import WABBIT, table
 from onlinenb.stream import Batch, Consumer
 
 ORDERS = [
@@ -73,10 +74,15 @@ def wabbit(rows, order, X):
             else:
                 yield from (f"{places[k]}_{w}" for w in re.findall(r"[a-z0-9]+|[^\s:|]", v.lower()))
 
-    model = Workspace(f"--oaa {len(classes)} --loss_function logistic -b 22 --quiet")
-    for i, y in lessons(rows, order):
-        model.learn(f"{classes.index(y) + 1} | {' '.join(features(rows[i][0]))}")
-    return [classes[model.predict(f"| {' '.join(features(x))}") - 1] for x in X]
+    lines = [
+        f"{classes.index(y) + 1} | {' '.join(features(rows[i][0]))}"
+        for i, y in lessons(rows, order)
+    ]
+    lines += [f"| {' '.join(features(x))}" for x in X]
+    with tempfile.NamedTemporaryFile("r") as answers:
+        command = [*WABBIT, "--oaa", str(len(classes)), "-b", "22", "-p", answers.name]
+        subprocess.run(command, input="\n".join([*lines, ""]).encode(), check=True)
+        return [classes[int(answer) - 1] for answer in answers.read().split()[-len(X) :]]
 
 
 def scores(job):

@@ -4,10 +4,9 @@ import csv
 import itertools
 import json
 import subprocess
-import sys
 
 from bench.commands import replay
-from bench.harness import ONLINENB, process, table, versus
+from bench.harness import ONLINENB, WABBIT, process, table, versus
 from onlinenb.core.reading.tokeniser import tokens
 
 TITLE = "Text, beside Vowpal Wabbit"
@@ -32,8 +31,7 @@ def compare(path, options):
     with ours.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([header, *rows * times])
     theirs.write_text("".join(f"{classes[y]} {features(x)}\n" for x, y in rows) * times, "utf-8")
-    command = [sys.executable, "-m", "vowpalwabbit", "-d", theirs, "-p", out, "--quiet"]
-    command += ["--oaa", len(classes), "-b", 24, "--loss_function", "logistic"]
+    command = [*WABBIT, "-d", theirs, "-p", out, "--oaa", len(classes), "-b", 24]
     its, our = process([*command, "--probabilities"], repeats=2), replay(ours, "adaptive", 2)
     process(command, repeats=1)
     answers = zip(out.read_text().split(), rows, strict=False)

@@ -1,8 +1,10 @@
 """The part of Cython's pure-Python mode that the compiled modules use."""
 
+# ruff: noqa: UP040 - mypy warns of every Any that comes through a `type` statement
+
 import builtins
 from collections.abc import Callable
-from typing import Any, Self, overload
+from typing import Any, Self, TypeAlias, overload
 
 class Pointer[T]:
     def __getitem__(self, index: builtins.int | slice) -> Any: ...
@@ -32,8 +34,8 @@ type bint = bool
 type void = None
 type p_int = Pointer[builtins.int]
 double: _Scalar[builtins.float]
-type int = Any
-type float = Any
+int: TypeAlias = Any
+float: TypeAlias = Any
 type p_double = Pointer[builtins.float]
 type p_longlong = Pointer[builtins.int]
 type p_ulonglong = Pointer[builtins.int]
@@ -42,12 +44,12 @@ type p_float = Pointer[builtins.float]
 type p_const_int = p_int
 type p_const_float = p_float
 type p_const_double = p_double
-type p_short = Any
-type p_ushort = Any
+p_short: TypeAlias = Any
+p_ushort: TypeAlias = Any
 type ushort = int
-type p_char = Any
-type p_const_char = Any
-type p_void = Any
+p_char: TypeAlias = Any
+p_const_char: TypeAlias = Any
+p_void: TypeAlias = Any
 
 def cclass[T](cls: T) -> T: ...
 def ccall[T](function: T) -> T: ...

@@ -27,7 +27,7 @@ from cython.cimports.onlinenb.core.engine import Engine
 from cython.cimports.onlinenb.core.event import Event, Value
 from cython.cimports.onlinenb.core.sizes import HORIZONS, WEIGHT_SETS
 
-from onlinenb.core.adaptive.evidence.priors import PRIORS, Priors
+from onlinenb.core.adaptive.evidence.priors import Priors
 from onlinenb.core.adaptive.evidence.token_scores import score_table
 from onlinenb.core.adaptive.facet_search import FacetSearch
 from onlinenb.core.adaptive.fallback import NO_END, Fallback
@@ -438,9 +438,8 @@ class AdaptiveEngine(Engine):
         self.terms.merge(theirs.terms, merger, new)
         if counts_only or not merger.share:
             return
-        for lane in range(PRIORS):
-            target = np.frombuffer(theirs.priors.dump(lane, 0, 1), np.float32)
-            blend(self.priors, lane, 1, target, merger.share)
+        for lane, stored in enumerate(theirs.priors.state()):
+            blend(self.priors, lane, 1, np.frombuffer(stored, np.float32), merger.share)
         sharpness = self.weights.sharpness.view()
         sharpness += merger.share * (theirs.weights.sharpness.view() - sharpness)
         self.mix.merge(theirs.mix, merger)
