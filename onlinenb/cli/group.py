@@ -1,24 +1,32 @@
 """The `onlinenb` command, and how it ends when something goes wrong."""
 
 import errno
+import importlib
 import sys
 from typing import Any
 
 import click
 
 from onlinenb import __version__
-from onlinenb.cli.edit import edit
-from onlinenb.cli.models import inspect, merge
-from onlinenb.cli.predict import predict
-from onlinenb.cli.publish import publish
-from onlinenb.cli.replay import replay
-from onlinenb.cli.run import run
 from onlinenb.cli.signals import close_output
 from onlinenb.report.terminal import LOG, say
 from onlinenb.stream.durability.checkpoint import StateError
 
+COMMANDS = ("edit", "inspect", "merge", "predict", "publish", "replay", "run")
+
 
 class Group(click.Group):
+    """A command is imported only when it is wanted, so that it starts sooner."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        for one in [name] if name in COMMANDS else COMMANDS:  # all, to suggest the nearest
+            module = "models" if one in ("inspect", "merge") else one
+            self.add_command(getattr(importlib.import_module(f"onlinenb.cli.{module}"), one))
+        return super().get_command(ctx, name)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             result = super().invoke(ctx)
@@ -47,7 +55,6 @@ class Group(click.Group):
 
 @click.group(
     cls=Group,
-    commands=[replay, run, publish, predict, inspect, merge, edit],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")

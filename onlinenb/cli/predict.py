@@ -65,6 +65,8 @@ def predict(**given: Any) -> None:
     with Reading(given, engine) as reading:
         if named and reading.columns and reading.label is None:
             raise InputError(f"--label: {reading.input.name} has no column {named!r}")
+        if encode is as_json_lines:
+            trial.consumer.write_json()
         output = Output(reading.enter_context(written(path)), encode)
         reading.consume(
             trial.consumer, output, shows_progress=path != "-" or not sys.stdout.isatty()

@@ -83,6 +83,7 @@ def replay(**given: Any) -> None:
             Trial(engine_for(model, given, reading), asked, metrics_for(given)) for model in models
         ]
         comparison, path = Comparison(trials), given["predictions"]
+        trials[0].consumer.write_json()
         reading.consume(comparison, *[Output(reading.enter_context(written(path)))] if path else [])
         last = comparison.finish()
         for sink in reading.sinks:

@@ -245,6 +245,8 @@ def run_locally(
     def source_for(consumer: Consumer) -> Source:
         if watch.exporter:
             watch.probes(Outcome(Batch([])))
+        else:
+            consumer.write_json()
         if not server:
             return ticking(json_lines(chunks_of(0, stop)), consumer.wants_tick)
         server.model = lambda: consumer.engine

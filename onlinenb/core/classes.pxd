@@ -19,6 +19,7 @@ cdef class Classes:
     cdef readonly Py_ssize_t visible, present
     cdef readonly double events
     cdef readonly double extra_variance
+    cdef bint is_lone
     cpdef Py_ssize_t find(self, object label) except -2
     cdef Py_ssize_t add(self, object label) except -1
     cdef widen(self, Py_ssize_t width)

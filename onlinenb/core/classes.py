@@ -53,6 +53,7 @@ class Classes:
         self.weights = Table(1, 1, 1)  # never faded
         self.events = 0.0
         self.extra_variance = 0.0
+        self.is_lone = False  # whether the event being scored is a stream's next, not a batch's
         self.version = 0
         self.layout = 0  # changes whenever the classes are renumbered
         self.sort()

@@ -359,7 +359,11 @@ class Engine(Lock):
 
     def ask(self, event: Event, labelled: bool) -> None:
         """`score`, for the next event of a stream, whose label comes with it or may come later."""
-        self.score(event)
+        self.classes.is_lone = True
+        try:
+            self.score(event)
+        finally:
+            self.classes.is_lone = False
 
     def score_bag(self, channel: Channel, value: cython.pointer[Value], scores: p_double) -> None:
         """Add the evidence of a bag, or a part of one, to the event that was last scored."""

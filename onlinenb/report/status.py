@@ -27,7 +27,7 @@ class Status:
 
     def clear(self, outcome: Outcome) -> None:
         """A sink that goes before the output, which may share the terminal."""
-        if outcome.predictions and sys.stdout.isatty():
+        if (outcome.json or outcome.predictions) and sys.stdout.isatty():
             click.echo(CLEAR, nl=False, err=True)
 
     def __call__(self, outcome: Outcome) -> None:

@@ -24,6 +24,7 @@ from cython.cimports.onlinenb.stream.joining.joiner import (
 from cython.cimports.onlinenb.stream.labels import Labels
 from cython.cimports.onlinenb.stream.learner import Learner
 from cython.cimports.onlinenb.stream.teaching import Teaching
+from cython.cimports.onlinenb.stream.writing import Lines
 
 from onlinenb.core.limits import LimitError
 from onlinenb.core.spelling import as_text
@@ -49,6 +50,7 @@ class Consumer(Teaching):
     knows_answers: cython.bint
     events: Int  # in the batch at hand
     unlabelled: Int
+    lines: Lines
 
     def __init__(self, model: Any, options: Options | None = None, scorecard: Any = None) -> None:
         self.model, self.scorecard, self.options = model, scorecard, options or Options()
@@ -72,6 +74,10 @@ class Consumer(Teaching):
         )
         self.learns, self.answers, self.delay = options.learn, options.answer, options.delay
         self.assumes = options.assume is not None
+
+    def write_json(self) -> None:
+        """From now on outcomes have `json` in place of `predictions`, which is quicker."""
+        self.lines = Lines()
 
     def predict_with(self, view: Engine) -> None:
         """Answer from a model that knows more than ours, and teach it what ours is taught."""
@@ -118,6 +124,8 @@ class Consumer(Teaching):
                 self.tell_of_losses()
             if outcome.done < min(start + TURN, len(records)):
                 break
+        if self.lines is not None:
+            outcome.json = self.lines.take()
         outcome.classes = self.answerer.predictor.engine.classes.shown
         outcome.label = self.learner.engine.settings.label
         outcome.notices += self.labels.notices
@@ -136,7 +144,9 @@ class Consumer(Teaching):
         for i in range(start, end):
             self.at, record = i, records[i]
             try:
-                if type(record) is tuple:
+                if type(record) is bytes:
+                    self.handle(self.joiner.decoder.decode(record))
+                elif type(record) is tuple:
                     self.answerer.source = record
                     self.answer_and_learn(record[0], record[1], record[2])
                 elif type(record) is Tick:
@@ -169,6 +179,7 @@ class Consumer(Teaching):
         if (
             record.id is None
             and record.label is None
+            and type(record.features) is dict
             and (envelope := envelope_of(record.features))
         ):
             self.notice("envelope", f"this looks like an envelope; give --envelope {envelope}")
@@ -210,14 +221,7 @@ class Consumer(Teaching):
             self.report(predictor.reader.problems)
         if predictor.reader.knows_nothing and not predictor.engine.empty:
             self.outcome.counts["unknown_events"] += 1
-            names = ", ".join(
-                [
-                    repr(name)
-                    for name in list(flattened(features) if type(features) is dict else features)[
-                        :10
-                    ]
-                ]
-            )
+            names = ", ".join([repr(name) for name in list(flattened(features))[:10]])
             self.notice("field", f"the model knows no value of the fields {names}")
         number: Int = -1 if label is None else self.number_if_room(label, None)
         learns_now = learns_now and number >= 0
@@ -291,13 +295,15 @@ class Consumer(Teaching):
     @cython.cfunc
     def emit(self, id: Any, label: Int, event: Event, is_fresh: cython.bint) -> None:
         self.events += 1
-        if self.answers:
+        if not self.answers:
+            return
+        if self.lines is None:
             outcome = self.outcome
-            cython.cast(list, outcome.predictions).append(
-                self.answerer.line(id, label, event, is_fresh)
-            )
+            outcome.predictions.append(self.answerer.line(id, label, event, is_fresh))
             if outcome.batch.origins is not None:
                 outcome.answered.append(self.at)
+        else:
+            self.lines.add(self.answerer, id, label, event, is_fresh)
 
     @cython.cfunc
     def learn_delayed(self) -> None:

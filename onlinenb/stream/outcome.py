@@ -63,6 +63,8 @@ class Outcome(msgspec.Struct):
     """How many of the batch's records were dealt with. Fewer than all after a `failure`."""
     failure: str | None = None
     began: float = 0.0
+    json: bytes = b""
+    """The predictions as JSON Lines, from a consumer that was told to `write_json`."""
 
     def notice(self, i: int, kind: str, text: str) -> None:
         self.notices.append(Notice(kind, f"{self.batch.place(i)}: {text}"))

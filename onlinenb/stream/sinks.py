@@ -24,8 +24,8 @@ class Output:
         self.is_terminal = file.isatty()
 
     def __call__(self, outcome: Outcome) -> None:
-        if outcome.predictions:
-            data = self.encode(outcome.predictions)
+        if outcome.json or outcome.predictions:
+            data = outcome.json or self.encode(outcome.predictions)
             write_whole(self.file.fileno(), escaped(data) if self.is_terminal else data)
 
 

@@ -1,6 +1,6 @@
 """The part of Cython's pure-Python mode that the compiled modules use."""
 
-# ruff: noqa: UP040 - mypy warns of every Any that comes through a `type` statement
+# ruff: noqa: UP040 - these aliases are passed as values too
 
 import builtins
 from collections.abc import Callable
@@ -22,31 +22,31 @@ class pointer[T]:
     def __add__(self, offset: builtins.int) -> Self: ...
     def __sub__(self, other: Self) -> builtins.int: ...
 
-type Py_ssize_t = builtins.int
-type longlong = builtins.int
-type ulonglong = builtins.int
-type uint = builtins.int
+Py_ssize_t: TypeAlias = builtins.int
+longlong: TypeAlias = builtins.int
+ulonglong: TypeAlias = builtins.int
+uint: TypeAlias = builtins.int
 uchar: Any
 char: Any
 NULL: Any
 nogil: Any
-type bint = bool
-type void = None
-type p_int = Pointer[builtins.int]
+bint: TypeAlias = bool
+void: TypeAlias = None
+p_int: TypeAlias = Pointer[builtins.int]
 double: _Scalar[builtins.float]
 int: TypeAlias = Any
 float: TypeAlias = Any
-type p_double = Pointer[builtins.float]
-type p_longlong = Pointer[builtins.int]
-type p_ulonglong = Pointer[builtins.int]
-type p_uchar = Pointer[builtins.int]
-type p_float = Pointer[builtins.float]
-type p_const_int = p_int
-type p_const_float = p_float
-type p_const_double = p_double
+p_double: TypeAlias = Pointer[builtins.float]
+p_longlong: TypeAlias = Pointer[builtins.int]
+p_ulonglong: TypeAlias = Pointer[builtins.int]
+p_uchar: TypeAlias = Pointer[builtins.int]
+p_float: TypeAlias = Pointer[builtins.float]
+p_const_int: TypeAlias = p_int
+p_const_float: TypeAlias = p_float
+p_const_double: TypeAlias = p_double
 p_short: TypeAlias = Any
 p_ushort: TypeAlias = Any
-type ushort = int
+ushort: TypeAlias = int
 p_char: TypeAlias = Any
 p_const_char: TypeAlias = Any
 p_void: TypeAlias = Any
@@ -67,4 +67,4 @@ def declare[T](kind: _Scalar[T], value: Any = ...) -> T: ...
 @overload
 def declare(kind: Any, value: Any = ..., visibility: str = ...) -> Any: ...
 
-type Py_UCS4 = str
+Py_UCS4: TypeAlias = str

@@ -209,7 +209,7 @@ class Gaussian(Likelihood):
     def ready(self) -> cython.void:
         if self.gain_fitted != self.clock.gain or self.extra_fitted != self.classes.extra_variance:
             self.fit_curves()
-        elif self.stale and self.pending >= 0 and self.refit(self.pending):
+        elif self.stale and self.pending >= 0 and Gaussian.refit(self, self.pending):
             cell, width = self.table.data + self.pending, self.table.width
             variance = cell[SQUARES * width] / cell[WEIGHT * width] + self.extra_fitted
             set_curve(self.curves.data + self.pending, width, cell[MEAN * width], variance)
@@ -218,7 +218,7 @@ class Gaussian(Likelihood):
             self.fit_curves()
 
     def score(self, value: cython.pointer[Value], scores: p_double) -> None:
-        self.ready()
+        Gaussian.ready(self)
         x, width, means = value.number, self.curves.width, self.curves.data
         precisions, heights = means + PRECISION * width, means + HEIGHT * width
         for c in range(self.classes.count if self.variance else 0):

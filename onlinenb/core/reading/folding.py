@@ -7,6 +7,7 @@ import cython
 import numpy as np
 from cython import Py_ssize_t as Int
 from cython import p_int, p_uchar
+from cython.cimports.cpython.unicode import PyUnicode_DATA
 from cython.cimports.onlinenb.core.storage.table import address_of
 
 ROOM = cython.declare(Int, 8192)  # bytes
@@ -35,6 +36,14 @@ class Folding:
         buffer = cython.declare(cython.char[8196])
         out = cython.cast(p_uchar, buffer)
         used: Int = 0
+        if text.isascii() and len(text) <= ROOM:
+            letters, codes = cython.cast(p_uchar, PyUnicode_DATA(text)), self.codes
+            lowest: cython.int = 1
+            for i in range(len(text)):
+                folded: cython.int = codes[letters[i]]
+                out[i], lowest = folded, min(lowest, folded)
+            if lowest > 0:
+                return buffer[: len(text)]  # type: ignore[no-any-return]
         character: cython.Py_UCS4
         for character in text:
             at = self.codes + cython.cast(Int, character)

@@ -1,6 +1,6 @@
 cimport cython
 from onlinenb.core.reading.bag cimport Bag
-from onlinenb.core.reading.tokeniser cimport Span
+from onlinenb.core.storage.vocabulary cimport Span
 
 cdef enum:
     MOST_SPANS = 4096  # tokens that are read of a text

@@ -26,11 +26,11 @@ from cython.cimports.onlinenb.core.reading.tokeniser import (
     DIGIT,
     LETTER,
     UNSPACED,
-    Span,
     code_at,
     cut,
 )
 from cython.cimports.onlinenb.core.storage.table import address_of
+from cython.cimports.onlinenb.core.storage.vocabulary import Span
 
 from onlinenb.core.reading.bag import Bag
 from onlinenb.core.spelling import normalised

@@ -1,4 +1,5 @@
 from onlinenb.core.reading.bag cimport Bag
+from onlinenb.core.storage.vocabulary cimport Span
 
 # What a character is to the tokeniser, and so what a token is.
 cdef enum:
@@ -7,9 +8,6 @@ cdef enum:
     MARK  # extends whatever it follows
     JOINER  # as a mark, and glues the next emoji on
     FLAG  # half of one
-
-cdef struct Span:
-    int start, end, role, place
 
 cdef Py_ssize_t code_at(const char* utf8, Py_ssize_t* at) noexcept
 cdef Py_ssize_t cut(const char* utf8, Py_ssize_t size, Py_ssize_t* at, bint parts_digits, Span* spans, Py_ssize_t most) except -1

@@ -21,8 +21,8 @@ from cython.cimports.onlinenb.core.reading.tokeniser import (
     SPACE,
     SYMBOL,
     UNSPACED,
-    Span,
 )
+from cython.cimports.onlinenb.core.storage.vocabulary import Span
 
 from onlinenb.core.reading.bag import Bag
 from onlinenb.core.spelling import normalised
@@ -108,6 +108,8 @@ def cut(
                 count += 1
             start, inside = here, role
         last, here = role, following
+        while role == LETTER and 97 <= utf8[here] <= 122:  # most characters, and they end nothing
+            here += 1
     at[0] = start if here <= size else size
     return count
 
@@ -120,9 +122,14 @@ def tokenise(text: str, bag: Bag) -> None:
     pair_start: Int = -1
     pair_end: Int = -1  # of the last unspaced character
     while at < size:
-        for i in range(cut(utf8, size, cython.address(at), False, spans, 256)):
+        count = cut(utf8, size, cython.address(at), False, spans, 256)
+        bag.vocabulary.find_all(utf8, spans, count)
+        for i in range(count):
             span = spans[i]
-            bag.put_bytes(utf8 + span.start, span.end - span.start, 1.0)
+            if span.place >= 0:
+                bag.put(span.place, 1.0)
+            else:
+                bag.put_bytes(utf8 + span.start, span.end - span.start, 1.0)
             if span.role == UNSPACED:
                 if pair_end == span.start:
                     bag.put_bytes(utf8 + pair_start, span.end - pair_start, 1.0)

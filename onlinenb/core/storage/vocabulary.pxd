@@ -8,6 +8,10 @@ cdef struct Slot:
     unsigned int tag  # a hash, above the key's length up to 15
     int place  # its row plus one, or 0 if the slot is empty
 
+# A token in a text. Its place is its row, or its place in an event.
+cdef struct Span:
+    int start, end, role, place
+
 @cython.final
 cdef class Vocabulary:
     cdef object slot_store, end_store, byte_store, column_store
@@ -19,7 +23,9 @@ cdef class Vocabulary:
     cdef unsigned int epoch
     cdef Py_ssize_t mask, room, column_room
     cdef Slot* probe(self, const char* key, Py_ssize_t length, Slot* wanted) noexcept
+    cdef Slot* search(self, const char* key, Py_ssize_t length, Slot* wanted) noexcept
     cdef Py_ssize_t find(self, const char* key, Py_ssize_t length) noexcept
+    cdef void find_all(self, const char* text, Span* spans, Py_ssize_t count) noexcept
     cdef Py_ssize_t add(self, const char* key, Py_ssize_t length) except -1
     cdef Py_ssize_t row_of(self, object token, bint add) except -2
     cdef Py_ssize_t row_of_number(self, double number, bint add) except -2

@@ -15,7 +15,7 @@ from cython import p_char, p_const_char, p_const_int, p_longlong, p_uchar, ulong
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.libc.string import memcmp, memcpy, memmove, memset
 from cython.cimports.onlinenb.core.storage.table import address_of
-from cython.cimports.onlinenb.core.storage.vocabulary import Slot
+from cython.cimports.onlinenb.core.storage.vocabulary import Slot, Span
 from numpy.typing import NDArray
 
 from onlinenb.core import budget
@@ -115,6 +115,9 @@ class Vocabulary:
     def probe(self, key: p_const_char, length: Int, wanted: cython.pointer[Slot]) -> Any:
         """The slot that holds the key, or the empty one where it belongs. Fills in `wanted`."""
         describe(key, length, wanted)
+        return self.search(key, length, wanted)
+
+    def search(self, key: p_const_char, length: Int, wanted: cython.pointer[Slot]) -> Any:
         at: Int = wanted.tag >> 4 & self.mask
         while self.slots[at].place:
             slot = self.slots + at
@@ -132,6 +135,25 @@ class Vocabulary:
         wanted = cython.declare(Slot)
         place: Int = self.probe(key, length, cython.address(wanted)).place
         return place - 1
+
+    def find_all(self, text: p_const_char, spans: cython.pointer[Span], count: Int) -> cython.void:
+        """Set each span's place to its row, or -1. The first loop has no branch that waits for
+        memory, so the slots of many tokens are fetched at once."""
+        wanted = cython.declare(Slot[64])
+        for start in range(0, count, 64):
+            some = spans + start
+            size: Int = min(count - start, 64)
+            for i in range(size):
+                describe(text + some[i].start, some[i].end - some[i].start, wanted + i)
+            for i in range(size):
+                slot = self.slots + (wanted[i].tag >> 4 & self.mask)
+                differs: ulonglong = (slot.tag ^ wanted[i].tag) | (slot.head ^ wanted[i].head)
+                differs |= some[i].end - some[i].start > 8
+                some[i].place = -1 if differs else slot.place - 1
+            for i in range(size):
+                if some[i].place < 0:
+                    key, length = text + some[i].start, some[i].end - some[i].start
+                    some[i].place = self.search(key, length, wanted + i).place - 1
 
     def add(self, key: p_const_char, length: Int) -> Int:
         """The key's row, a new one if need be."""

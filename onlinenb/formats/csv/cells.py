@@ -7,6 +7,7 @@ import cython
 import msgspec
 from cython import Py_ssize_t as Int
 from cython import p_char, p_const_char, p_double
+from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.libc.math import NAN, isnan
 from cython.cimports.libc.string import memchr
@@ -33,22 +34,37 @@ decode_float = cython.declare(object, msgspec.json.Decoder(float).decode)
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def plain_number(text: p_const_char, size: Int, mark: Int) -> float:
-    """A sign, digits and a decimal mark; or NaN. Up to 15 digits, one division rounds exactly."""
-    negative: Int = size > 0 and text[0] == 45
+def leading_number(text: p_const_char, mark: Int, size: cython.pointer[Int]) -> float:
+    """A sign, digits and a decimal mark; or NaN. Up to 15 digits, one division rounds exactly.
+
+    Sets `size` to where they end.
+    """
+    negative: Int = text[0] == 45
     whole: cython.ulonglong = 0
-    point: Int = -1
-    for i in range(negative, size):
-        if 48 <= text[i] <= 57:
-            whole = 10 * whole + (text[i] - 48)
-        elif text[i] == mark and point < 0:
-            point = i
-        else:
-            return NAN
-    if not 0 < size - negative - (point >= 0) <= 15:
+    at: Int = negative
+    while 48 <= text[at] <= 57:
+        whole, at = 10 * whole + (text[at] - 48), at + 1
+    digits: Int = at - negative
+    at += text[at] == mark
+    point: Int = at
+    while 48 <= text[at] <= 57:
+        whole, at = 10 * whole + (text[at] - 48), at + 1
+    size[0] = at
+    if not 0 < digits + at - point <= 15:
         return NAN
     number: float = cython.cast(cython.longlong, whole) * (1 - 2 * negative)
-    return number / POWERS[size - 1 - point] if point >= 0 else number
+    number /= POWERS[at - point]
+    return number  # type: ignore[no-any-return]
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def plain_number(text: p_const_char, size: Int, mark: Int) -> float:
+    """Of a whole cell."""
+    used: Int = 0
+    number = leading_number(text, mark, cython.address(used))
+    return number if used == size else NAN
 
 
 @cython.cfunc
@@ -223,8 +239,20 @@ class Events:
         separator: Int = ord(self.separator)
         start: Int = 0
         width: Int = 0
+        used: Int = 0
         self.begin()
         while start <= size:
+            if self.values and width < self.needed:
+                # A plain number is read as its end is found, in one pass.
+                converter = PyList_GET_ITEM(self.converters, width)
+                mark: Int = cython.cast(Converter, converter).mark
+                if cython.cast(Converter, converter).is_number and mark != separator:
+                    number = leading_number(text + start, mark, cython.address(used))
+                    if text[start + used] == separator and not isnan(number):
+                        self.values[cython.cast(Converter, converter).place] = number
+                        self.filled, self.numbers = self.filled + 1, self.numbers + 1
+                        start, width = start + used + 1, width + 1
+                        continue
             end = start
             while end < size and text[end] != separator:
                 end += 1

@@ -55,7 +55,8 @@ def is_number(cell: str) -> bool:
 
 
 def numeric_columns(rows: list[list[str]]) -> list[int]:
-    columns = itertools.zip_longest(*rows[:60], fillvalue="")
+    depth = max(12, 6000 // max([100, *map(len, rows[:60])]))  # a wide table needs fewer rows
+    columns = itertools.zip_longest(*rows[:depth], fillvalue="")
     present = [[cell for cell in column if cell.lower() not in MISSING] for column in columns]
     return [j for j, cells in enumerate(present) if sum(map(is_number, cells)) > 0.6 * len(cells)]
 

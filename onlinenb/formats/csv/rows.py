@@ -51,7 +51,7 @@ class Lines:
             while more and more[-1] not in "\r\n":
                 more = self.file.readline(BLOCK)
         text = text + last if self.held or self.before else (text + last).removeprefix("\ufeff")
-        if LONE_RETURN.search(text):
+        if "\r" in text and LONE_RETURN.search(text):
             self.held += io.StringIO(text, newline="").readlines()
         else:
             cut_lines(text, self.held)

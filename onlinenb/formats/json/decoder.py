@@ -6,15 +6,18 @@ from typing import Any
 import cython
 import msgspec
 from cython.cimports.onlinenb.formats.decoder import Decoder, Record
+from cython.cimports.onlinenb.formats.json.shape import Shape
 
 from onlinenb.core.settings import Settings
 from onlinenb.formats.batch import TOO_DEEP, InputError
 from onlinenb.formats.decoder import Dialect
 from onlinenb.formats.json.envelopes import opened
+from onlinenb.formats.json.shape import shape_of
 
 FORGET = cython.declare(str, "_forget")
 parse = cython.declare(object, msgspec.json.Decoder().decode)
 MAX_ID = cython.declare(cython.Py_ssize_t, 10_000)  # characters
+PAUSE = cython.declare(cython.Py_ssize_t, 500)  # records between looks for a shape
 
 
 @cython.final
@@ -26,6 +29,8 @@ class JsonDecoder(Decoder):
     label_paths: tuple[str, ...]
     ignored: tuple[str, ...]
     envelope: str | None
+    shape: Shape
+    unshaped: cython.Py_ssize_t  # records since the last look for one
 
     def __init__(self, dialect: Dialect, settings: Settings) -> None:
         Decoder.__init__(self, dialect)
@@ -44,13 +49,38 @@ class JsonDecoder(Decoder):
         raw: bytes = record
         if len(raw) == 0 or (raw[0] != 123 and raw.isspace()):
             return None  # type: ignore[return-value]
+        if self.shape is not None and self.shape.fit(raw):
+            return self.record_in(self.shape, raw)
         event = self.object_in(raw)
         if self.envelope is not None:
             row = None if event is None else opened(event, self.envelope)
             if row is None:
                 return None  # type: ignore[return-value]
             raw, event = raw if row is event else ENCODER.encode(row), row
-        return self.record_of(event, raw)
+        decoded = self.record_of(event, raw)
+        self.unshaped += decoded.has_features
+        if self.unshaped > PAUSE and self.envelope is None:
+            self.look_for_shape(event, raw)
+        elif self.shape is not None and self.shape.credit < 0:
+            self.shape = None  # type: ignore[assignment]
+        return decoded
+
+    @cython.cfunc
+    def look_for_shape(self, features: dict[Any, Any], raw: bytes) -> None:
+        """Making one costs as much as a few records for each name."""
+        self.unshaped = -20 * len(features)
+        places = self.id_paths, self.label_paths
+        if features.keys().isdisjoint(self.id_paths + self.label_paths):
+            used = [([p for p in some if ENCODER.encode(p) in raw] or some)[0] for some in places]
+            self.shape = shape_of(features, [*used, *self.ignored])  # type: ignore[assignment]
+
+    @cython.cfunc
+    def record_in(self, shape: Shape, raw: bytes) -> Record:
+        decoded: Record = Record.__new__(Record)
+        decoded.id, decoded.label = checked_id(single(shape.id, "id")), single(shape.label, "label")
+        decoded.features, decoded.raw = shape.row, raw
+        decoded.has_features, decoded.speaks_of_label = True, decoded.label is not None
+        return decoded
 
     @cython.ccall
     def recall(self, raw: bytes) -> Record:
@@ -58,8 +88,7 @@ class JsonDecoder(Decoder):
 
     def with_id(self, raw: bytes, id: Any) -> bytes:
         """For an id that came beside its record."""
-        if len(str(id)) > MAX_ID:
-            raise InputError(f"the id has more than {MAX_ID:,} characters")
+        checked_id(str(id))
         start = raw[: raw.rindex(b"}")].rstrip()
         return start + b"," * (start[-1:] != b"{") + ENCODER.encode({self.id_paths[0]: id})[1:]
 
@@ -84,9 +113,7 @@ class JsonDecoder(Decoder):
     @cython.cfunc
     def record_of(self, event: dict[Any, Any], raw: bytes) -> Record:
         decoded: Record = Record.__new__(Record)
-        decoded.id = take_first(event, self.id_paths, "id")
-        if type(decoded.id) is str and len(decoded.id) > MAX_ID:
-            raise InputError(f"the id has more than {MAX_ID:,} characters")
+        decoded.id = checked_id(take_first(event, self.id_paths, "id"))
         is_null = len(event) < 3 and is_null_in(event, self.label_paths)
         decoded.label = take_first(event, self.label_paths, "label")
         decoded.speaks_of_label = is_null or decoded.label is not None
@@ -105,6 +132,13 @@ class JsonDecoder(Decoder):
 
 def paths(given: str | None, usual: list[str | None], taken: str | None) -> tuple[str, ...]:
     return (given,) if given else tuple(dict.fromkeys([p for p in usual if p and p != taken]))
+
+
+@cython.cfunc
+def checked_id(id: Any) -> Any:
+    if type(id) is str and len(id) > MAX_ID:
+        raise InputError(f"the id has more than {MAX_ID:,} characters")
+    return id
 
 
 @cython.cfunc
@@ -166,7 +200,7 @@ def constant(name: str) -> Any:
 
 @cython.cfunc
 def take(event: dict[Any, Any], path: str, what: str) -> Any:
-    """Remove the value at a path, and any object that this leaves empty. Blank is None."""
+    """Remove the value at a path, and any object that this leaves empty."""
     value = event.pop(path, None)
     if value is None and "." in path:
         head, _, rest = path.partition(".")
@@ -175,6 +209,12 @@ def take(event: dict[Any, Any], path: str, what: str) -> Any:
             value = take(inner, rest, what)
             if not inner:
                 del event[head]
+    return single(value, what)
+
+
+@cython.cfunc
+def single(value: Any, what: str) -> Any:
+    """An id or a label. Blank is None."""
     if type(value) is str:
         text: str = value
         return text if text and (32 < ord(text[0]) < 127 or not text.isspace()) else None

@@ -126,11 +126,11 @@ class Joiner:
         self.any_waiting = bool(self.waiting.labels)
 
 
-def flattened(features: dict[Any, Any], prefix: str = "") -> dict[str, Any]:
+def flattened(features: Any, prefix: str = "") -> dict[str, Any]:
     """The values that are not null, by dotted name."""
     check_name(prefix)
     flat: dict[str, Any] = {}
-    for name, value in features.items():
+    for name, value in (features if type(features) is dict else features.as_dict()).items():
         if type(value) is dict:
             flat.update(flattened(value, f"{prefix}{name}."))
         elif value is not None:

@@ -1,5 +1,3 @@
-from typing import Any
-
 from onlinenb.core.reading.tokeniser import *  # noqa: F403
 
 SPACE: int
@@ -10,4 +8,3 @@ SYMBOL: int
 MARK: int
 JOINER: int
 FLAG: int
-Span: Any

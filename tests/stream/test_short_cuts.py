@@ -1,0 +1,77 @@
+"""Reading numbers without dicts, and writing JSON without dicts, change no result."""
+
+import json
+import random
+
+import msgspec
+import pytest
+
+from onlinenb import AdaptiveNB, GaussianNB, MixedNB, MultinomialNB
+from onlinenb.core.settings import Settings
+from onlinenb.formats.decoder import Dialect
+from onlinenb.formats.decoders import decoder_for
+from onlinenb.stream import Batch, Consumer, Options
+
+KINDS = {"n": "categorical", "x": "ignore"}
+ODD = [None, True, "7", "", [1], {"k": 1}, -3, 2**53 + 1, 10**400, 1e200, float("nan")]
+
+
+def lines(seed, count=3000):
+    """Mostly numbers under the same names, with every kind of exception among them."""
+    rng = random.Random(seed)
+    for i in range(count):
+        label = rng.choice(["a", 'b"', 3, "新"])
+        event = {
+            "id": i,
+            "x": rng.random() * len(str(label)),
+            "n": rng.randrange(5),
+            "label": label,
+        }
+        if rng.random() < 0.04:
+            event[rng.choice([*event, "more", "_forget", "team"])] = rng.choice(ODD)
+        elif rng.random() < 0.1:
+            del event[rng.choice(["id", "label", "label", "x"])]
+        line = json.dumps(event).encode()
+        yield from [line[:-1]] if rng.random() < 0.003 else [line] * (1 + (rng.random() < 0.02))
+        if rng.random() < 0.1:
+            yield json.dumps({"id": rng.randrange(i + 1), "label": label}).encode()
+
+
+def test_a_run_of_numbers_takes_the_short_cut():
+    decoder = decoder_for(Dialect(), Settings("mixed"))
+    records = [decoder.decode(b'{"id": %d, "x": 0.5, "label": "a"}' % i) for i in range(600)]
+    assert records[0].features == records[-1].features.as_dict() == {"x": 0.5}
+    assert (records[-1].id, records[-1].label) == (599, "a")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        AdaptiveNB,
+        GaussianNB,
+        MultinomialNB,
+        lambda: MixedNB(kinds=KINDS),
+    ],
+)
+@pytest.mark.parametrize("options", [{}, {"min_confidence": 0.4}, {"top": 2}, {"delay": 5}])
+def test_the_short_cuts_give_the_same_bytes(make, options):
+    batch = Batch(list(lines(len(options))))
+    quick = Consumer(make(), Options(**options))
+    quick.write_json()
+    # No shape is looked for inside envelopes, and a record without one is read as it is.
+    plain = Consumer(make(), Options(Dialect(envelope="connect"), **options))
+    ours, expected = quick.process(batch), plain.process(batch)
+    assert ours.json.splitlines() == list(map(msgspec.json.encode, expected.predictions))
+    assert (ours.rejects, ours.counts) == (expected.rejects, expected.counts)
+    assert len(expected.predictions) > 2500 and expected.rejects
+
+
+@pytest.mark.parametrize("alpha", [1e-100, 1e-30, 1.0, 1e40])
+@pytest.mark.parametrize("weight", [1e-20, 1.0, 1e30])
+def test_a_long_text_scores_alone_as_it_does_in_a_batch(alpha, weight):
+    rng, model = random.Random(0), MultinomialNB(alpha=alpha)
+    texts = [" ".join(f"w{int(300 ** rng.random())}" for _ in range(400)) for _ in range(6)]
+    for i, text in enumerate(texts[1:]):
+        model.learn_one(text, i % 3, weight)
+    alone = list(model.predict_proba_one(texts[0]).values())
+    assert alone == pytest.approx(model.predict_proba(texts[:1])[0].tolist(), rel=1e-7, abs=1e-300)

@@ -1,0 +1,1 @@
+from onlinenb.formats.json.shape import *  # noqa: F403

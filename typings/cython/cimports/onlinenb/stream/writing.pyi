@@ -1,0 +1,1 @@
+from onlinenb.stream.writing import *  # noqa: F403
