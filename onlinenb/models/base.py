@@ -1,6 +1,7 @@
 """What every model is: parameters, and one engine that is made from them at first use."""
 
 import functools
+import importlib
 import inspect
 import threading
 from collections.abc import Iterable, Mapping
@@ -21,17 +22,12 @@ from onlinenb.core.settings import Settings
 from onlinenb.core.spelling import storable
 from onlinenb.storage.files import StrPath, dump_engine, load_engine, parse_engine, save_engine
 
-_BY_NAME: dict[str, type[Any]] = {}
 _STARTING = threading.RLock()
 
 
 class Stateful(Online, Base):
     _name: ClassVar[str]
     _outdated: Engine | None = None  # the engine from before a parameter was changed
-
-    def __init_subclass__(cls) -> None:
-        if "_name" in vars(cls):
-            _BY_NAME[cls._name] = cls
 
     @classmethod
     @functools.cache
@@ -187,7 +183,7 @@ def _plain(value: Any) -> Any:
 
 def model_of(engine: Engine) -> Any:
     """The public model around an engine."""
-    cls = _BY_NAME[engine.settings.model]
+    cls = getattr(importlib.import_module("onlinenb"), f"{engine.settings.model.capitalize()}NB")
     model = cls(**cls._parameters_of(engine.settings))
     model._adopt(engine)
     return model

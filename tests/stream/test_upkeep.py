@@ -225,10 +225,21 @@ def test_parts_that_began_from_one_model_count_it_once(model, tmp_path):
     assert "--base" in cli(*merge, status=1).err and cli(*merge, "--base", paths["whole"], status=1)
     cli(*merge, "--base", paths["base"])
     assert json.dumps(counts(paths["sum"])) == json.dumps(counts(paths["whole"]))
-    ours, whole = (
-        onlinenb.load(paths[n]).predict_proba(features(events)) for n in ("sum", "whole")
-    )
+    ours, whole = (onlinenb.load(paths[name]) for name in ("sum", "whole"))
     if model == "adaptive":  # whose weights depend on the order of the events
-        assert (ours.argmax(1) == whole.argmax(1)).mean() > 0.95
+        test = tickets(3000, 9)
+        X, y = features(test), [event["label"] for event in test]
+        assert ours.score(X, y) > whole.score(X, y) - 0.015
     else:
-        assert ours == pytest.approx(whole)
+        X = features(events)
+        assert ours.predict_proba(X) == pytest.approx(whole.predict_proba(X))
+
+
+@pytest.mark.parametrize("kind", [AdaptiveNB, MixedNB])
+def test_an_unlearned_token_is_no_evidence_before_saving_either(kind):
+    events = [*tickets(200), *[SECRET | {"label": "bug"}] * 3, *tickets(50, 1)]
+    model = kind().fit(features(events), [event["label"] for event in events])
+    for _ in range(3):
+        model.unlearn_one(*features([SECRET]), "bug")
+    before = model.predict_proba(features([SECRET]))
+    assert copy.deepcopy(model).predict_proba(features([SECRET])) == pytest.approx(before)

@@ -28,7 +28,7 @@ from cython.cimports.onlinenb.core.event import Event, Value
 from cython.cimports.onlinenb.core.sizes import HORIZONS, WEIGHT_SETS
 
 from onlinenb.core.adaptive.evidence.priors import Priors
-from onlinenb.core.adaptive.evidence.token_scores import score_table
+from onlinenb.core.adaptive.evidence.token_scores import clear_orphans, score_table
 from onlinenb.core.adaptive.facet_search import FacetSearch
 from onlinenb.core.adaptive.fallback import NO_END, Fallback
 from onlinenb.core.adaptive.renumbering import follow_merge, net_changes
@@ -234,6 +234,8 @@ class AdaptiveEngine(Engine):
                 self.weights.step(which, c, importance)
             if cython.cast(ChangeDetector, self.changes[which]).update(wrong):
                 changed = which
+        if changed == STEADY and self.fallback and self.fallback.is_undoing(self.sample.added):
+            return LIVE
         return changed
 
     @cython.cfunc
@@ -365,6 +367,7 @@ class AdaptiveEngine(Engine):
             self.pairs.locate()
             self.pairs.discount(c, member.stored)
         self.discount(event, c, w, member.stored)
+        clear_orphans(self.schema, event)
         if fallback is not None and (is_found or is_aside) and fallback.is_due(member.serial):
             fallback.end = min(fallback.end, self.sample.added)
             self.pairs = self.terms.shared[1] = fallback.put_back(self.weights, self.sample)

@@ -75,6 +75,10 @@ class Fallback:
         is_dense = self.undone >= max(ENOUGH, (self.newest - self.start) / 2)
         return self.pairs is not None and is_dense and self.earlier <= ENOUGH + self.undone
 
+    def is_undoing(self, added: int) -> bool:
+        """Whether wrong labels are still being taken out of the counts, which explains errors."""
+        return self.pairs is None and self.sample.size > 0 and added - self.end < 2 * self.undone
+
     def rehearsals(self) -> int:
         """Few while the counts still hold many doubtful events, which would mislead the weights."""
         done = self.undone / (self.undone + self.sample.size)

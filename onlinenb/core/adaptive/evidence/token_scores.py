@@ -12,8 +12,10 @@ from cython.cimports.onlinenb.core.adaptive.optimiser import descend
 from cython.cimports.onlinenb.core.adaptive.term import LIVE, STEADY, Query, Term
 from cython.cimports.onlinenb.core.channel import Channel
 from cython.cimports.onlinenb.core.classes import Classes
-from cython.cimports.onlinenb.core.event import Value
+from cython.cimports.onlinenb.core.event import Event, Value
+from cython.cimports.onlinenb.core.likelihoods.counts import Counts
 from cython.cimports.onlinenb.core.likelihoods.likelihood import Likelihood
+from cython.cimports.onlinenb.core.schema import Schema
 from cython.cimports.onlinenb.core.sizes import LANES
 from cython.cimports.onlinenb.core.storage.class_table import ClassTable, Row
 from cython.cimports.onlinenb.core.storage.table import Table, address_of
@@ -31,6 +33,22 @@ def score_table(channel: Channel) -> Any:
     """Or None."""
     tables = [one for one in channel.likelihoods if type(one) is ScoreTable]
     return tables[0] if tables else None
+
+
+def clear_orphans(schema: Schema, event: Event) -> None:
+    """Tokens that only this unlearned event had are no evidence, even before they are purged."""
+    row = cython.declare(Row)
+    for i in range(event.size):
+        channel: Channel = schema.channel_of(event.entries + i)
+        table: ScoreTable = None if channel is None else score_table(channel)
+        entry = event.entries + i
+        for k in range(entry.start, entry.start + entry.size * (table is not None)):
+            counts: Counts = cython.cast(Counts, channel.first)
+            at: Int = event.rows[k]
+            if 0 <= at < min(table.cells.rows, counts.cells.rows) and counts.is_dead(at):
+                table.cells.row(at, cython.address(row))
+                for c in range(row.size):
+                    row.cells[c] = row.cells[row.step + c] = 0.0
 
 
 @cython.final
