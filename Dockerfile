@@ -1,7 +1,7 @@
 FROM python:3.15 AS build
 WORKDIR /source
 COPY . .
-RUN python -m venv /opt/onlinenb && /opt/onlinenb/bin/pip install --no-cache-dir '.[avro]'
+RUN python -m venv /opt/onlinenb && /opt/onlinenb/bin/pip install --no-cache-dir '.[avro,aws,http]'
 ENV PATH=/opt/onlinenb/bin:$PATH
 RUN python scripts/sample_data.py /srv/segments.csv
 
