@@ -188,7 +188,7 @@ def run(**given: Any) -> None:
     close_output()
     if stop.gave_up:
         raise OSError("the last predictions were not written: nothing was reading them")
-    if not server:
+    if not (server or cluster):  # those have told each sender, or kept its record
         watch.tally.check_usable()
 
 

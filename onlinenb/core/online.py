@@ -99,7 +99,7 @@ class Online:
         """Take back `learn_one(x, y, w)`.
 
         Refused where a count would go negative, and on a model with a `half_life`. AdaptiveNB takes
-        back its counts exactly, and its learned weights about as far as the event moved them.
+        back its counts exactly, and its learned weights nearly.
         """
         weight = checked_weight(w)
         engine = self._held()

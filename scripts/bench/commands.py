@@ -59,13 +59,12 @@ def replay(path, model, repeats=3):
 def replays(options):
     for rows, features, classes in [
         (10**6, 10, 3),
-        (5 * 10**6, 10, 3),
         (10**6, 2, 2),
         (20_000, 1000, 2),
         (50_000, 20, 200),
         (10_000, 10, 3),
     ]:
-        rows, repeats = int(rows * options.scale), 1 if rows > 10**6 else 3
+        rows, repeats = int(rows * options.scale), 2
         paths = {
             suffix: data.write(options.folder / f"t.{suffix}", rows, features, classes)
             for suffix in ("csv", "vw", "arff")
@@ -75,7 +74,7 @@ def replays(options):
             wabbit(paths["vw"], classes),
             *([moa(paths["arff"])] if shutil.which("java") else []),
         ]
-        walls = [process(peer, repeats=min(repeats, 2)).wall for peer in peers]
+        walls = [process(peer, repeats=repeats).wall for peer in peers]
         shape = f"{rows:,} × {features:,}, {classes} classes"
         yield (
             shape,

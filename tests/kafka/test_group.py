@@ -9,6 +9,7 @@ from collections import Counter
 
 import msgspec
 import numpy as np
+import pytest
 import yaml
 from river import datasets
 
@@ -234,19 +235,26 @@ def test_the_compose_files_commands(scene, tmp_path):
     assert sum(counts(*scene.where).values()) > 250
 
 
-def test_format_1_keeps_opening(scene, own_broker):
-    """The records of a group that had answered 40 tickets, the first of them without its label."""
-    records = msgspec.msgpack.decode((ROOT / "tests" / "stored" / "1" / "state-topic").read_bytes())
-    scene.topic = scene.run[-1] = "stored"
-    scene.create()
-    scene.create(2, scene.state, cleanup_policy="compact")
+@pytest.mark.parametrize("version, topic, partitions", [("1", "stored", 1), ("2", "stored-2", 2)])
+def test_every_format_keeps_opening(scene, own_broker, version, topic, partitions):
+    """The records of a group that had answered 40 tickets, the first of them without its label.
+
+    Format 2 knows that the input here is not the topic that it read, so it starts at its beginning.
+    """
+    records = msgspec.msgpack.decode((ROOT / f"tests/stored/{version}/state-topic").read_bytes())
+    scene.topic = scene.run[-1] = topic
+    scene.create(partitions)
+    scene.create(max(record[0] for record in records) + 1, scene.state, cleanup_policy="compact")
     for partition, key, value in records:
         scene.producer.send(scene.state, value, key, partition=partition)
-    scene.send([*tickets(40), {"id": 0, "label": "late"}, {"id": 40, "body": "refund my card"}])
-    scene.start()
+    scene.send(tickets(40) if version == "1" else [])
+    scene.send([{"id": 0, "label": "late"}, {"id": 40, "body": "refund my card"}])
+    worker = scene.start(*["--skip-lost"] * (version == "2"))
     assert [(answer["id"], answer["prediction"]) for answer in scene.answers(1)] == [
         (40, "billing")
     ]
+    wait_for(lambda: "late" in counts(*scene.where))
+    scene.stop(worker)
     learned = counts(*scene.where)
     assert (sum(learned.values()), learned["late"]) == (40, 1)
 

@@ -62,3 +62,17 @@ def test_only_the_first_answer_is_scored_and_a_label_from_elsewhere_stays(tmp_pa
     changes += [change("u", {"id": 3, "x": "v"})]
     done = cli("run", "--state", tmp_path, "--envelope", "debezium", stdin=changes)
     assert "accuracy 0.00%" in done.err and counts(tmp_path) == {"a": 1, "b": 2}
+
+
+def test_decimals_are_read_by_their_schema():
+    fixed = {"name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": "2"}}
+    fields = [fixed | {"field": name} for name in ("price", "refund", "plain", "odd", "absent")]
+    fields.append({"field": "rate", "name": "io.debezium.data.VariableScaleDecimal"})
+    row = {"price": "EBg=", "refund": "/w==", "plain": 1.5, "odd": "?"}
+    row["rate"] = {"scale": 3, "value": "ew=="}
+    schema = {"fields": [{"field": "op"}, {"field": "after", "fields": fields}]}
+    record = {"schema": schema, "payload": change("c", row)}
+    (line,) = parsed(
+        cli("run", "--envelope", "debezium", *[f"--echo={k}" for k in row], stdin=[record]).out
+    )
+    assert line["echo"] == {"price": 41.2, "refund": -0.01, "plain": 1.5, "odd": "?", "rate": 0.123}

@@ -29,7 +29,9 @@ def test_metrics_agree_with_scikit_learn_and_river():
         metrics.f1_score(truth, chosen, labels=names, average="macro")
     )
     assert summary["kappa"] == approx(metrics.cohen_kappa_score(truth, chosen))
-    expected = np.transpose(metrics.precision_recall_fscore_support(truth, chosen, labels=names))
+    expected = np.transpose(
+        metrics.precision_recall_fscore_support(truth, chosen, labels=names, average=None)
+    )
     found = [[c["precision"], c["recall"], c["support"]] for c in summary["classes"].values()]
     assert np.array(found) == approx(expected[:, [0, 1, 3]])
     loss, kappa = river.CrossEntropy(), river.CohenKappa()
