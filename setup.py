@@ -17,6 +17,10 @@ LONG_LOOPS = ["-O3"]
 SHORT_LOOPS = ["-O2", "-ftree-vectorize", "-fpeel-loops", "--param=max-completely-peel-times=4"]
 # These kernels never meet NaN, and are mostly `min` and `max`, which are then one instruction each.
 FINITE = {"curves", "ratios", "slopes"}
+MISREAD = {
+    r"except [\w.]+, .*": "needs parentheses, and `# fmt: skip` to keep them",
+    r"[=<>] \d+ / \d+(?![.\d])": "would divide as whole numbers",
+}
 JOBS = os.cpu_count() or 1
 
 
@@ -26,9 +30,10 @@ def is_compiled(path):
 
 
 def checked(path):
-    """Cython would read the second exception as a name for the first, as Python 2 did."""
-    if found := re.search(r"except [\w.]+, .*", path.read_text("utf-8")):
-        raise SystemExit(f"{path}: `{found[0]}` needs parentheses, and `# fmt: skip` to keep them")
+    """Refuse what Cython compiles to something other than what Python means."""
+    for pattern, remedy in MISREAD.items():
+        if found := re.search(pattern, path.read_text("utf-8")):
+            raise SystemExit(f"{path}: `{found[0]}` {remedy}")
     return str(path)
 
 

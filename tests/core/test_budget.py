@@ -56,6 +56,11 @@ def test_packing_changes_no_answer(name):
     assert describe(packed._engine)["telling"] == describe(dense._engine)["telling"]
 
 
+def test_a_small_table_stays_dense_for_quick_batches():
+    model = onlinenb.MultinomialNB().fit([[1, 2, 3]] * 200, list(range(200)))
+    assert not any(c.first.cells.is_packed for c in model._engine.schema.channels())
+
+
 def test_memory_follows_the_pairs_that_were_seen():
     model = AdaptiveNB()
     for i in range(2000):

@@ -383,8 +383,8 @@ class AdaptiveEngine(Engine):
         """The weights may have been trained on a wrong label. Tokens' scores learn such labels by
         heart, so they all shrink in step with what is taken back, and rehearsal mends the rest."""
         self.undone += 1
-        share = self.undone / max(self.classes.events, 1.0)
-        if self.undone >= 8 and share > 1 / 256:
+        if self.undone >= 8:
+            share = self.undone / max(self.classes.events, 1.0)
             for channel in self.schema.channels():
                 if table := score_table(channel):
                     table.shrink(max(1 - BLAME * share, 0.3))

@@ -19,7 +19,7 @@ from onlinenb.core.classes import Classes
 from onlinenb.core.state import require
 from onlinenb.core.storage.floats import Floats
 
-DENSE_SHARE = 1 / 256  # of the budget, for a table of tokens. Larger ones are quicker packed.
+DENSE_SHARE = 0.0  # tables of tokens are packed as soon as there are more than a few classes
 DAMPING = cython.declare(cython.double, 1.5)
 RECENT_RATE = cython.declare(cython.double, 0.8)  # of the rate, for the middle horizon
 PER_ROW = cython.declare(Int, 2 * WEIGHT_SETS)  # floats in a lane: each set's weight and squares

@@ -25,7 +25,7 @@ from onlinenb.core.state import CountsState, require
 from onlinenb.core.storage.table import Table
 
 MOST_WEIGHT = 1e250  # that a stored count may have
-DENSE_SHARE = 1 / 8  # of the budget. Batches are scored much faster from a dense table.
+DENSE_SHARE = 0.125  # of the budget. Batches are scored much faster from a dense table.
 
 
 def subtract(held: float, taken: float) -> float:
