@@ -126,7 +126,7 @@ class Table:
         return Pieces(8 * self.rows * self.blocks * columns, partial(self.cut, columns))
 
     def cut(self, columns: int) -> Iterator[bytes]:
-        step = PIECE_BYTES // (8 * self.stride) + 1
+        step = PIECE_BYTES // max(8 * self.blocks * columns, 1) + 1
         if self.rows <= step:
             return iter([self.dump(columns)])
         rows = self.view()[:, :, :columns]
