@@ -101,11 +101,13 @@ class Registry:
 
     def get(self, path: str, what: str) -> dict[str, Any]:
         status, found = self.request(path)
-        if status == 200 and isinstance(found, dict) and "schema" in found:
-            return found
         # A proxy or a wrong path also says 404, so only the registry's own word is taken for it.
         if status == 404 and isinstance(self.request("/schemas/types")[1], list):
-            raise InputError(f"{self.name} does not have {what}")
+            status, found = self.request(path)  # it may only just have come back
+            if status == 404:
+                raise InputError(f"{self.name} does not have {what}")
+        if status == 200 and isinstance(found, dict) and "schema" in found:
+            return found
         raise RegistryAway(
             f"{self.name} answers {status}, with no schema; is the URL's path right?"
         )

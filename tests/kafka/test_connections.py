@@ -21,6 +21,7 @@ from kafka import TopicPartition
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 
 from onlinenb.formats.json.keys import id_in_key
+from onlinenb.kafka.registry import Registry
 from tests.kafka.support import PASSWORD
 from tests.stream.test_envelopes import change
 from tests.support import ROOT, cli, counts, tickets, wait_for
@@ -269,3 +270,9 @@ def test_logging_in(scene, own_broker, mechanism):
         assert ("401" in error or "refused" in error) and "not-the-secret" not in error
         scene.start(*secure, env=good)
         scene.verify()
+
+
+def test_a_registry_that_has_just_come_back_is_asked_again():
+    replies = iter([(404, b""), (200, b'["AVRO"]'), (200, b'{"schema": "1"}')])
+    with serving(lambda request: next(replies)) as host:
+        assert Registry(f"http://{host}", None, None).get("/schemas/ids/1", "it") == {"schema": "1"}
