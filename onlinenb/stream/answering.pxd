@@ -14,6 +14,7 @@ cdef class Answerer:
     cdef tuple echo
     cdef pass_over(self)
     cdef predict(self, Event event, bint in_stream, bint labelled)
+    cdef adopt(self, double* scores)
     cdef dict line(self, object id, Py_ssize_t label, Event event, bint is_fresh)
     cdef choose_by_threshold(self)
     cdef dict echoed(self)

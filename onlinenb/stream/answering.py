@@ -4,6 +4,7 @@ from operator import itemgetter
 from typing import Any
 
 from cython import Py_ssize_t as Int
+from cython import p_double
 from cython.cimports.onlinenb.core.explain import explain
 
 from onlinenb.core.event import Event
@@ -36,16 +37,22 @@ class Answerer:
 
     def predict(self, event: Event, in_stream: bool, labelled: bool) -> None:
         """`in_stream` if it is the next event of a stream that the model is learning."""
-        answer, predictor, engine = self.answer, self.predictor, self.predictor.engine
-        self.pass_over()
-        answer.size = 0
+        engine = self.predictor.engine
         if engine.empty:
+            self.pass_over()
+            self.answer.size = 0
             return
         if in_stream:
             engine.ask(event, labelled)
         else:
             engine.score(event)
-        winner = engine.normalise(engine.scores, engine.proba)
+        self.adopt(engine.scores)
+
+    def adopt(self, scores: p_double) -> None:
+        """Answer from these scores, which go by the engine's classes."""
+        answer, predictor, engine = self.answer, self.predictor, self.predictor.engine
+        self.pass_over()
+        winner = engine.normalise(scores, engine.proba)
         predictor.follow()
         answer.size, answer.top = len(predictor.labels.names), predictor.numbers[winner]
         for k in range(answer.size):

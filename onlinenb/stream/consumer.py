@@ -7,8 +7,10 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t as Int
+from cython.cimports.onlinenb.core.batch.prequential import Prequential
 from cython.cimports.onlinenb.core.engine import Engine
 from cython.cimports.onlinenb.core.event import Event
+from cython.cimports.onlinenb.core.reading.reader import NumberRow
 from cython.cimports.onlinenb.formats.decoder import Record
 from cython.cimports.onlinenb.stream.answering import Answerer
 from cython.cimports.onlinenb.stream.joining.entries import GONE
@@ -37,6 +39,7 @@ from onlinenb.stream.outcome import Options, Outcome
 from onlinenb.stream.state import ConsumerState
 
 TURN = cython.declare(Int, 64)  # records, after which other threads may use the model
+FEW = cython.declare(Int, 8)  # rows that are not worth a block
 
 
 @cython.final
@@ -51,6 +54,7 @@ class Consumer(Teaching):
     events: Int  # in the batch at hand
     unlabelled: Int
     lines: Lines
+    block: Prequential
 
     def __init__(self, model: Any, options: Options | None = None, scorecard: Any = None) -> None:
         self.model, self.scorecard, self.options = model, scorecard, options or Options()
@@ -141,6 +145,8 @@ class Consumer(Teaching):
 
     @cython.cfunc
     def handle_some(self, records: list[Any], start: Int, end: Int) -> Int:
+        if type(records[start]) is tuple and end - start >= FEW:
+            start += self.handle_block(records, start, end)
         for i in range(start, end):
             self.at, record = i, records[i]
             try:
@@ -167,6 +173,38 @@ class Consumer(Teaching):
             if self.joiner.any_waiting:
                 self.expire(self.joiner.log.limit)
         return end
+
+    @cython.cfunc
+    def handle_block(self, records: list[Any], start: Int, end: Int) -> Int:
+        """The first of these rows, for as long as they suit `Prequential`. Gives how many."""
+        learner, answerer, first = self.learner, self.answerer, records[start][2]
+        if type(first) is not NumberRow or self.delay or answerer.explained or not self.learns:
+            return 0
+        if self.block is None or self.block.engine is not learner.engine:
+            self.block = Prequential(learner.engine)
+        block = self.block
+        for record in (
+            records[start:end] if block.begin(cython.cast(NumberRow, first).names) else ()
+        ):
+            if type(record) is not tuple or type(record[2]) is not NumberRow:
+                break
+            row: NumberRow = record[2]
+            number = self.labels.spellings.get(record[1])
+            if number is None or row.names is not block.names:
+                break
+            if not block.add(row.values, learner.find(number)):
+                break
+        if block.size < FEW:
+            return 0
+        block.run()
+        for i in range(block.size):
+            self.at, answerer.source = start + i, records[start + i]
+            label: Int = self.labels.number(answerer.source[1])
+            answerer.adopt(block.scores_of(i))
+            self.emit(answerer.source[0], label, learner.reader.event, True)
+            self.score(label, -1, False)
+            self.labels.arrive(label, -1)
+        return block.size
 
     @cython.cfunc
     def handle(self, record: Record | None) -> None:

@@ -29,7 +29,13 @@ uint: TypeAlias = builtins.int
 uchar: Any
 char: Any
 NULL: Any
-nogil: Any
+
+class _NoGil:
+    def __call__[T](self, function: T) -> T: ...
+    def __enter__(self) -> None: ...
+    def __exit__(self, *error: object) -> None: ...
+
+nogil: _NoGil
 bint: TypeAlias = bool
 void: TypeAlias = None
 p_int: TypeAlias = Pointer[builtins.int]

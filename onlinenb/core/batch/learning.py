@@ -10,6 +10,7 @@ import cython
 from cython import Py_ssize_t as Int
 from cython import p_double, p_longlong
 from cython.cimports.onlinenb.core.batch.columns import Columns
+from cython.cimports.onlinenb.core.batch.prequential import BLOCK, Prequential
 from cython.cimports.onlinenb.core.batch.routes import route
 from cython.cimports.onlinenb.core.batch.rows import Matrix, Rows, Sparse, is_ordinary
 from cython.cimports.onlinenb.core.batch.targets import Targets
@@ -94,20 +95,47 @@ def predict_and_learn_rows(engine: Engine, rows: Rows, targets: Targets, interru
     engine.declare(targets.labels if engine.settings.class_prior else [])
     new = len([label for label in targets.labels if classes.find(label) < 0])
     by_number = Table(rows.size, 1, max(classes.count + new, 1))
+    block: Prequential = Prequential(engine)
+    is_dense: cython.bint = type(rows) is Matrix and cython.cast(Matrix, rows).column_step == 1
+    done: Int = 0  # by blocks
     for i in range(rows.size):
+        if i % BLOCK == 0 and is_dense and rows.size - i >= BLOCK:
+            done = i + take_block(block, cython.cast(Matrix, rows), targets, i, by_number)
+        if i & 255 == 255 and i + 1 >= done and interrupts is not None:
+            interrupts.hear()
+        if i < done:
+            continue
         event = rows.read(engine.reader, i, True)
         if not engine.empty:
             has_new_fields: cython.bint = event.new_fields is not None
             engine.ask(rows.read(engine.reader, i, False) if has_new_fields else event, False)
             if has_new_fields:  # which a prediction alone would not have read
                 event = rows.read(engine.reader, i, True)
-            engine.normalise(engine.scores, engine.proba)
-            for k in range(classes.visible):
-                by_number.data[i * by_number.width + classes.order[k]] = engine.proba[k]
+            put_proba(engine, engine.scores, by_number.data + i * by_number.width)
         engine.learn(event, targets.class_at(engine, i), 1.0)
-        if i & 255 == 255 and interrupts is not None:
-            interrupts.hear()
     return by_number.view()[:, 0].take(classes.order_store, axis=1)
+
+
+@cython.cfunc
+def take_block(block: Prequential, rows: Matrix, targets: Targets, start: Int, out: Table) -> Int:
+    """Gives how many rows it took."""
+    if rows.names is None or not block.begin(rows.names):
+        return 0
+    for i in range(start, start + BLOCK):
+        c = block.engine.classes.find(targets.labels[targets.codes[i]])
+        if not block.add(rows.data + i * rows.row_step, c):
+            break
+    block.run()
+    for i in range(block.size):
+        put_proba(block.engine, block.scores_of(i), out.data + (start + i) * out.width)
+    return block.size
+
+
+@cython.cfunc
+def put_proba(engine: Engine, scores: p_double, by_number: p_double) -> None:
+    engine.normalise(scores, engine.proba)
+    for k in range(engine.classes.visible):
+        by_number[engine.classes.order[k]] = engine.proba[k]
 
 
 @cython.cfunc

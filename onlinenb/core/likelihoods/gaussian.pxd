@@ -11,6 +11,11 @@ cdef enum:
 cdef enum:
     CENTRE, VARIANCE, PRECISION, HEIGHT, CURVE_ROWS
 
+cdef enum:
+    TILE = 128  # features
+
+cdef void advance_tile(double* cells, double* x, Py_ssize_t size) noexcept nogil
+
 cdef class Gaussian(Likelihood):
     cdef double floor, mean, variance, gain_fitted, extra_fitted
     cdef Table curves

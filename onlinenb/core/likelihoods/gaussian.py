@@ -19,6 +19,7 @@ from cython.cimports.onlinenb.core.likelihoods.gaussian import (
     MOMENTS,
     PRECISION,
     SQUARES,
+    TILE,
     VARIANCE,
     WEIGHT,
 )
@@ -30,16 +31,33 @@ from onlinenb.core.state import GaussianState, require
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def advance(cell: p_double, width: Int, x: float, w: float) -> float:
+    """Gives what it added to the squares."""
+    weight = cell[WEIGHT * width]
+    delta, share = x - cell[MEAN * width], w / (weight + w)
+    added: float = weight * share * delta * delta
+    cell[WEIGHT * width] = weight + w
+    cell[MEAN * width] += share * delta
+    cell[SQUARES * width] += added
+    return added
+
+
+@cython.cfunc
+@cython.inline
 @cython.exceptval(check=False)
 def welford(cell: p_double, width: Int, x: float, w: float) -> cython.void:
     weight, squares = cell[WEIGHT * width], cell[SQUARES * width]
-    delta, share = x - cell[MEAN * width], w / (weight + w)
-    added = weight * share * delta * delta
-    if added > 1e6 * squares:  # subtracting this again would leave only rounding error
+    # Subtracting so wild a value again would leave only rounding error.
+    if advance(cell, width, x, w) > 1e6 * squares:
         cell[CALM_VARIANCE * width] = squares / weight
-    cell[WEIGHT * width] = weight + w
-    cell[MEAN * width] += share * delta
-    cell[SQUARES * width] = squares + added
+
+
+def advance_tile(cells: p_double, x: p_double, size: Int) -> cython.void:
+    """One event in the moments of many features, which lie side by side. None is wild."""
+    for t in range(size):
+        advance(cells + t, TILE, x[t], 1.0)
 
 
 @cython.cfunc

@@ -5,15 +5,15 @@ from typing import Any
 
 import cython
 import msgspec
+import numpy as np
 from cython import Py_ssize_t as Int
 from cython import p_char, p_const_char, p_double
-from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
-from cython.cimports.libc.math import NAN, isnan
+from cython.cimports.libc.math import isnan
 from cython.cimports.libc.string import memchr
 from cython.cimports.onlinenb.core.reading.reader import NumberRow
-from cython.cimports.onlinenb.core.storage.table import Table
 from cython.cimports.onlinenb.core.storage.vocabulary import Vocabulary
+from cython.cimports.onlinenb.formats.csv.scanning import Line, Scan, plain_number
 
 from onlinenb.core.limits import MAX_NUMBER
 from onlinenb.core.reading.moments import year_first
@@ -24,47 +24,10 @@ from onlinenb.formats.csv.columns import Column
 from onlinenb.formats.csv.layout import is_blank
 from onlinenb.formats.csv.rows import cells_of
 
-POWERS = cython.declare(cython.double[16], [10.0**k for k in range(16)])
 RECENT_IDS = cython.declare(Int, 1 << 20)
 ECHOED_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{0,9}[1-9])?")
 BAD = cython.declare(object, object())
 decode_float = cython.declare(object, msgspec.json.Decoder(float).decode)
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def leading_number(text: p_const_char, mark: Int, size: cython.pointer[Int]) -> float:
-    """A sign, digits and a decimal mark; or NaN. Up to 15 digits, one division rounds exactly.
-
-    Sets `size` to where they end.
-    """
-    negative: Int = text[0] == 45
-    whole: cython.ulonglong = 0
-    at: Int = negative
-    while 48 <= text[at] <= 57:
-        whole, at = 10 * whole + (text[at] - 48), at + 1
-    digits: Int = at - negative
-    at += text[at] == mark
-    point: Int = at
-    while 48 <= text[at] <= 57:
-        whole, at = 10 * whole + (text[at] - 48), at + 1
-    size[0] = at
-    if not 0 < digits + at - point <= 15:
-        return NAN
-    number: float = cython.cast(cython.longlong, whole) * (1 - 2 * negative)
-    number /= POWERS[at - point]
-    return number  # type: ignore[no-any-return]
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def plain_number(text: p_const_char, size: Int, mark: Int) -> float:
-    """Of a whole cell."""
-    used: Int = 0
-    number = leading_number(text, mark, cython.address(used))
-    return number if used == size else NAN
 
 
 @cython.cfunc
@@ -162,7 +125,8 @@ class Events:
     label: Any
     features: dict[str, Any]
     names: tuple[str, ...]  # of the features, if they are given as `NumberRow`
-    block: Table
+    block: Any
+    plan: Any  # for a `Scan`
     values: p_double
     echo: dict[str, int]  # the columns to echo, by the names that were asked for
     bad: list[tuple[str, str]]
@@ -190,24 +154,35 @@ class Events:
             converter.place = place
         if compact and not any(column.role in ("blank", "string") for column in columns):
             self.names = tuple(self.template)
+            places = [
+                converter.place if converter.is_number else -1 for converter in self.converters
+            ]
+            # A mark that is not yet known may become known while a scan is ahead of us.
+            marks = [ord(c.mark) if c.mark and c.mark != separator else -1000 for c in columns]
+            self.plan = np.array([places, marks], np.intc)
         self.separator = separator
         self.header = [fold(name, False) for name in header]
         self.needed = len(columns)
         self.unique = unique and any(column.role == "id" for column in columns)
         self.recent_ids, self.older_ids = Vocabulary(), Vocabulary()
 
-    def convert(self, rows: list[Any], places: list[int]) -> Batch:
+    def scan(self, rows: list[Any]) -> Any:
+        """To be run, and given to `convert`. None unless the features are all numbers."""
+        return Scan(rows, self.separator, self.plan, len(self.names)) if self.names else None
+
+    def convert(self, rows: list[Any], places: list[int], scan: Scan | None) -> Batch:
         batch = Batch([], [])
         records: list[Any] = batch.records
         kept: list[int] = batch.places  # type: ignore[assignment]
-        if self.names is not None:
-            self.block = Table(len(rows), 1, len(self.names))
         for i in range(len(rows)):
             row = rows[i]
-            if self.names is not None:
-                self.values = self.block.data + i * self.block.width
+            if scan is not None:
+                self.block, self.values = scan.block, scan.block.data + i * scan.block.width
             if type(row) is not Reject:
-                width = self.read_cells(row) if type(row) is list else self.read_line(row)
+                if type(row) is list:
+                    width = self.read_cells(row)
+                else:
+                    width = self.read_line(row) if scan is None else self.read_rest(scan.lines + i)
                 usual = width == self.needed and not self.bad and self.numbers and self.filled > 1
                 row = self.event() if usual else self.unusual(row, width, places[i], batch)
                 if self.echo and type(row) is tuple:
@@ -239,25 +214,22 @@ class Events:
         separator: Int = ord(self.separator)
         start: Int = 0
         width: Int = 0
-        used: Int = 0
         self.begin()
         while start <= size:
-            if self.values and width < self.needed:
-                # A plain number is read as its end is found, in one pass.
-                converter = PyList_GET_ITEM(self.converters, width)
-                mark: Int = cython.cast(Converter, converter).mark
-                if cython.cast(Converter, converter).is_number and mark != separator:
-                    number = leading_number(text + start, mark, cython.address(used))
-                    if text[start + used] == separator and not isnan(number):
-                        self.values[cython.cast(Converter, converter).place] = number
-                        self.filled, self.numbers = self.filled + 1, self.numbers + 1
-                        start, width = start + used + 1, width + 1
-                        continue
             end = start
             while end < size and text[end] != separator:
                 end += 1
             self.put(width, text + start, end - start)
             start, width = end + 1, width + 1
+        return width
+
+    @cython.cfunc
+    def read_rest(self, line: cython.pointer[Line]) -> Int:
+        self.begin()
+        self.numbers = self.filled = min(line.width, self.needed) - line.left
+        for k in range(line.left):
+            self.put(line.cells[k].column, line.text + line.cells[k].start, line.cells[k].size)
+        width: Int = line.width
         return width
 
     @cython.cfunc

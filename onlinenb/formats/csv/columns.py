@@ -35,6 +35,9 @@ class Column:
 
 
 def judge(column: Column, header: str, cells: list[str]) -> None:
+    if not (_ID_NAME.fullmatch(header) or moments.timing_of(header)) and _are_fractions(cells):
+        column.role, column.mark = "number", "."
+        return
     present = [cell for cell in cells if cell.lower() not in MISSING]
     if not present:
         column.role = "blank"
@@ -58,10 +61,21 @@ def judge(column: Column, header: str, cells: list[str]) -> None:
         column.needs_inference = "ids"
 
 
+def _are_fractions(cells: list[str]) -> bool:
+    """Plain numbers, of which the first is not whole and cannot have a thousands separator."""
+    first = cells[0] if cells else ""
+    is_fraction = "." in first.rstrip("0")[:-1] and parse_number(first, ",") is None
+    return is_fraction and _are_plain(cells)
+
+
+def _are_plain(cells: list[str]) -> bool:
+    joined = " ".join(cells)
+    return bool(_PLAIN.fullmatch(joined + " ")) and joined.count(" ") == len(cells) - 1
+
+
 def _plain_numbers(column: Column, cells: list[str]) -> list[float]:
     """The usual case, at a twentieth of the cost."""
-    joined = " ".join(cells)
-    if not _PLAIN.fullmatch(joined + " ") or joined.count(" ") != len(cells) - 1:
+    if not _are_plain(cells):
         return []
     pointed = [cell for cell in cells if "." in cell]
     if pointed and all(parse_number(cell, ",") is not None for cell in pointed):

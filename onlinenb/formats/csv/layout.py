@@ -26,6 +26,8 @@ def find_separator(lines: list[str], features: Collection[str] | None) -> str:
         return stated[1]
 
     def fit(separator: str) -> tuple[float, bool]:
+        if not any(separator in line for line in lines):
+            return 0, separator == ","
         widths: Counter[int] = Counter()
         try:
             widths.update(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))

@@ -4,6 +4,8 @@ import difflib
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
+lazy from concurrent.futures import ThreadPoolExecutor
 
 from onlinenb.core.spelling import fold
 from onlinenb.formats.batch import Batch, InputError, Notice, Reject
@@ -14,7 +16,8 @@ from onlinenb.formats.csv.rows import Lines, Splitter, cells_of
 from onlinenb.formats.files import Input
 
 SAMPLE_ROWS, SAMPLE_SIZE = 1000, 1 << 20
-BATCH_ROWS, BATCH_SIZE = 512, 1 << 18
+BATCH_ROWS, BATCH_SIZE = 512, 5 << 17
+WIDE = 40  # columns
 
 
 @dataclass
@@ -157,9 +160,10 @@ class TableReader:
             label = self.require(options.label, "--label")
         else:
             label = self.find("label") or self.last_column(key)
+        by_column = list(itertools.zip_longest(*self.sample, fillvalue=""))
         for j, column in enumerate(self.columns):
             kind = kinds.get(column.name)
-            cells = [row[j] if j < len(row) else "" for row in self.sample]
+            cells = list(by_column[j]) if j < len(by_column) else [""] * len(self.sample)
             if column is label:
                 column.role, self.label = "label", column.name
                 self.no_label = frozenset([""]) if kind else unlabelled(cells)
@@ -252,14 +256,30 @@ class TableReader:
             self.echo,
         )
         yield Batch([], notices=self.notices)
-        rows, places = self.rows, self.places
         with self.source.reading():
-            while rows:
-                batch = events.convert(rows, places)
-                batch.notices += self.splitter.notices
-                self.splitter.notices.clear()
+            for rows, places, notices, scan in self.scanned(events):
+                batch = events.convert(rows, places, scan)
+                batch.notices += notices
                 yield batch
-                rows, places = self.splitter.take(BATCH_ROWS, BATCH_SIZE)
+
+    def scanned(self, events: Events) -> Iterator[Any]:
+        """A wide table's numbers are read on a second core, while the last batch is learned."""
+        if len(self.columns) < WIDE or events.scan([]) is None:
+            for rows, places, notices in self.parts():
+                scan = events.scan(rows)
+                yield rows, places, notices, scan and scan.run()
+            return
+        with ThreadPoolExecutor(1) as core:
+            begun = ((*part, core.submit(events.scan(part[0]).run)) for part in self.parts())
+            for (*part, scanning), _ in itertools.pairwise(itertools.chain(begun, [None])):  # type: ignore[misc]
+                yield *part, scanning.result()
+
+    def parts(self) -> Iterator[Any]:
+        rows, places = self.rows, self.places
+        while rows:
+            yield rows, places, self.splitter.notices.copy()
+            self.splitter.notices.clear()
+            rows, places = self.splitter.take(BATCH_ROWS, BATCH_SIZE)
 
 
 def _unused(name: str, taken: set[str]) -> str:

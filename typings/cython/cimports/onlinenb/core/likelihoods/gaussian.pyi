@@ -10,3 +10,4 @@ VARIANCE: int
 PRECISION: int
 HEIGHT: int
 CURVE_ROWS: int
+TILE: int

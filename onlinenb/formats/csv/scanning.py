@@ -1,0 +1,101 @@
+"""The plain numbers in a table's lines. No Python is involved, so another core can read them."""
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython import Py_ssize_t as Int
+from cython import p_const_char, p_double, p_int
+from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
+from cython.cimports.libc.math import NAN, isnan
+from cython.cimports.onlinenb.core.storage.table import Table, address_of
+from cython.cimports.onlinenb.formats.csv.scanning import Cell, Line
+
+POWERS = cython.declare(cython.double[16], [10.0**k for k in range(16)])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def leading_number(text: p_const_char, mark: Int, size: cython.pointer[Int]) -> float:
+    """A sign, digits and a decimal mark; or NaN. Up to 15 digits, one division rounds exactly.
+
+    Sets `size` to where they end.
+    """
+    negative: Int = text[0] == 45
+    whole: cython.ulonglong = 0
+    at: Int = negative
+    while 48 <= text[at] <= 57:
+        whole, at = 10 * whole + (text[at] - 48), at + 1
+    digits: Int = at - negative
+    at += text[at] == mark
+    point: Int = at
+    while 48 <= text[at] <= 57:
+        whole, at = 10 * whole + (text[at] - 48), at + 1
+    size[0] = at
+    if not 0 < digits + at - point <= 15:
+        return NAN
+    number: float = cython.cast(cython.longlong, whole) * (1 - 2 * negative)
+    number /= POWERS[at - point]
+    return number  # type: ignore[no-any-return]
+
+
+def plain_number(text: p_const_char, size: Int, mark: Int) -> float:
+    """Of a whole cell."""
+    used: Int = 0
+    number = leading_number(text, mark, cython.address(used))
+    return number if used == size else NAN
+
+
+class Scan:
+    """`run` fills a row of `block` for each line, and lists the cells that it leaves to others.
+
+    `plan` has two rows: each column's place in the block or -1, and its decimal mark.
+    """
+
+    def __init__(self, rows: list[Any], separator: str, plan: Any, numbers: Int) -> None:
+        self.rows, self.separator, self.plan = rows, ord(separator), plan
+        self.size, self.columns = len(rows), plan.shape[1]
+        self.places: p_int = cython.cast(p_int, address_of(plan))
+        self.block = Table(self.size, 1, numbers)
+        self.line_store = np.zeros(self.size * cython.sizeof(Line), np.uint8)
+        self.cell_store = np.empty(self.size * self.columns * cython.sizeof(Cell), np.uint8)
+        self.lines: Any = cython.cast(cython.pointer[Line], address_of(self.line_store))
+        for i in range(self.size):
+            if type(rows[i]) is str:
+                line = self.lines + i
+                line.text = PyUnicode_AsUTF8AndSize(rows[i], cython.address(line.size))
+
+    def run(self) -> Scan:
+        cells = cython.cast(cython.pointer[Cell], address_of(self.cell_store))
+        with cython.nogil:
+            for i in range(self.size):
+                if self.lines[i].text:
+                    self.lines[i].cells = cells
+                    self.read(self.lines + i, self.block.data + i * self.block.width)
+                    cells += self.lines[i].left
+        return self
+
+    def read(self, line: cython.pointer[Line], values: p_double) -> cython.void:
+        text, separator, columns = line.text, self.separator, self.columns
+        places, marks = self.places, self.places + columns
+        start: Int = 0
+        used: Int = 0
+        j: Int = 0
+        while start <= line.size:
+            if j < columns and places[j] >= 0:
+                number = leading_number(text + start, marks[j], cython.address(used))
+                if text[start + used] == separator and not isnan(number):
+                    values[places[j]] = number
+                    start, j = start + used + 1, j + 1
+                    continue
+            end: Int = start
+            while end < line.size and text[end] != separator:
+                end += 1
+            if j < columns:
+                cell = line.cells + line.left
+                cell.column, cell.start, cell.size = j, start, end - start
+                line.left += 1
+            start, j = end + 1, j + 1
+        line.width = j

@@ -1,0 +1,6 @@
+from typing import Any
+
+from onlinenb.formats.csv.scanning import *  # noqa: F403
+
+Cell: Any
+Line: Any
