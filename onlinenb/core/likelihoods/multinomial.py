@@ -14,6 +14,7 @@ from cython.cimports.onlinenb.core.likelihoods.counts import (
 )
 
 FACTORS = cython.declare(Int, 48)  # in one product
+FEW = cython.declare(Int, 8)  # classes
 EXPONENT = cython.declare(cython.double, 700)  # of e, that a float can hold
 
 
@@ -58,13 +59,21 @@ class Multinomial(Counts):
     def score_product(self, rows: cython.p_int, size: Int, scores: p_double) -> cython.void:
         alpha, count, table = self.alpha * self.clock.gain, self.classes.count, self.cells.dense
         products, denominators = Counts.line(self, SCRATCH), Counts.line(self, LOG_DENOMINATORS)
-        for c in range(count):
-            products[c] = 1.0
-        for i in range(size):
-            row: Int = rows[i]
-            counts = self.cells.line(row) if self.cells.lists else table.data + row * table.stride
+        if count <= FEW and not self.cells.lists:
+            for c in range(0, count, 2):  # two classes' products stay in registers
+                column, other = table.data + c, table.data + min(c + 1, count - 1)
+                first = second = 1.0
+                for i in range(size):
+                    first *= column[rows[i] * table.stride] + alpha
+                    second *= other[rows[i] * table.stride] + alpha
+                products[min(c + 1, count - 1)], products[c] = second, first
+        else:
             for c in range(count):
-                products[c] *= counts[c] + alpha
+                products[c] = 1.0
+            for i in range(size):
+                counts = self.cells.line(rows[i])
+                for c in range(count):
+                    products[c] *= counts[c] + alpha
         for c in range(count if size else 0):
             scores[c] += log(products[c]) - size * denominators[c]
 

@@ -60,7 +60,7 @@ class EventLog:
         header = cython.declare(Header)
         size: Int = 0
         text = PyUnicode_AsUTF8AndSize(id, cython.address(size))
-        code = hashed(text, size)
+        code = code_of(text, size)
         head = self.heads[code & (2 * self.mask + 1)]
         serial: Int = (head >> 8) - 1 if head & 1 << (code >> 29) else -1
         while serial >= self.first:
@@ -190,7 +190,7 @@ class EventLog:
         if self.next - self.first > self.mask:
             self.grow(4 * (self.mask + 1))
         slot = self.slot(self.next)
-        slot.position, slot.code = position, hashed(id, header.id_size)
+        slot.position, slot.code = position, code_of(id, header.id_size)
         slot.label, slot.clock, slot.scored = header.label, header.clock, False
         self.chain(self.next)
         self.next += 1
@@ -287,3 +287,15 @@ def length_of(header: cython.pointer[Header]) -> Int:
     length: Int = HEADER + 8 * max(header.size, 0)
     length += header.id_size
     return length + header.raw_size  # type: ignore[no-any-return]
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def code_of(id: p_const_char, size: Int) -> cython.ulonglong:
+    """Ids that differ only at the end, as those that count up do, have their heads side by side."""
+    if size < 3:
+        return hashed(id, size)
+    end = cython.cast(cython.p_uchar, id) + size
+    code: cython.ulonglong = hashed(id, size - 2) + 10 * end[-2] + end[-1]
+    return code & 0xFFFFFFFF
