@@ -17,6 +17,10 @@ from onlinenb.core.storage.table import Table
 
 
 def checked_label(label: Any) -> Any:
+    if (type(label) is int and -(1 << 30) < label < 1 << 30) or (
+        type(label) is str and label.isascii()
+    ):
+        return label  # the usual ones, at a tenth of the cost
     if isinstance(label, np.generic):
         label = label.item()
     if not isinstance(label, str | int | float):

@@ -164,6 +164,8 @@ def _frame(X: Any, settings: Settings) -> tuple[Rows, Columns]:
 
 def labels_of(y: Any) -> Any:
     """A list or a flat array."""
+    if type(y) is np.ndarray and y.ndim == 1:
+        return y
     if y is None:
         raise ValueError("learning requires y to be passed, but the target y is None")
     if isinstance(y, list | tuple | set | Iterator):
