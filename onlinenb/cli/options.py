@@ -3,6 +3,7 @@
 import codecs
 import math
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ lazy from onlinenb.kafka.client import Cluster
 lazy from onlinenb.kafka.config import read_config
 
 Given = dict[str, Any]
+STATE_FILE = re.compile(r"snapshot|lock|(journal|events)-[0-9-]+")
 Decorator = Callable[[Any], Any]
 MODEL_NAMES = click.Choice(MODELS, case_sensitive=False)
 MODEL_PATH = click.Path(path_type=Path)
@@ -207,6 +209,8 @@ def settings_of(asked: Given, label: str | None, id: str | None) -> Settings:
 def dialect_of(given: Given) -> Dialect:
     if given["id"] and given["id"] == given["label"]:
         raise click.UsageError(f"the field {given['id']!r} cannot be both the id and the label")
+    if given.get("group") and (given["id"], given["label"]) in (("label", None), (None, "id")):
+        raise click.UsageError("with --id label or --label id, name the other field too")
     if given["id"] == "@key" and not given.get("group"):
         raise click.UsageError("--id @key is for `run --kafka`")
     return Dialect(given["id"], given["label"], envelope=given.get("envelope"))
@@ -224,6 +228,9 @@ def check_outputs(inputs: list[Any], outputs: list[Any]) -> None:
         real = os.path.realpath(path)
         if not os.path.isdir(os.path.dirname(real)):
             raise FileNotFoundError(2, "its folder does not exist", path)
+        folder, name = os.path.split(real)
+        if STATE_FILE.fullmatch(name) and os.path.exists(os.path.join(folder, "lock")):
+            raise click.UsageError(f"{path} is part of a state folder; write to another file")
         if real in taken and (os.path.isfile(real) or not os.path.exists(real)):
             raise click.UsageError(f"{path} is named twice, and would be written over")
         taken.append(real)

@@ -21,7 +21,7 @@ lazy from onlinenb.report.prometheus import Exporter
 
 class Watch:
     def __init__(self, given: Given) -> None:
-        self.tally = Tally(say, given["label"] or "label")
+        self.tally = Tally(say, None if given["assume"] else given["label"] or "label")
         self.tally.names_label, self.tally.threshold = bool(given["label"]), given["threshold"]
         self.order, self.by_name = Order(), ByName()
         metrics = [Totals(given["min_confidence"] > 0), Recent(), self.order, self.by_name]

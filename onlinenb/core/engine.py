@@ -149,6 +149,9 @@ class Engine(Lock):
             self.rescale(h, c, c + 1, 1.0 / clock.gain_of(h, c))
             clock.set_gain(h, c, 1.0)
 
+    def has_in_sample(self, event: Event, c: int) -> bool:
+        return False
+
     def adjust_weights(self) -> None:
         """The counts have changed much at once."""
 
@@ -208,7 +211,7 @@ class Engine(Lock):
         pass
 
     def change(self, **settings: Any) -> None:
-        """New values for `BOUNDS`, `shards` or `kinds`."""
+        """New values for `BOUNDS`, `shards`, `kinds`, `label` or `id`."""
         self.settings = self.classes.settings = msgspec.structs.replace(self.settings, **settings)
         self.schema.kinds = self.settings.kinds or {}
         self.schema.share_out()

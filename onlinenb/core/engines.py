@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from onlinenb.core.adaptive.engine import AdaptiveEngine
 from onlinenb.core.engine import Engine
 from onlinenb.core.likelihoods.kinds import textbook_likelihoods
-from onlinenb.core.lineage import UNKNOWN_PAST, mark_of
+from onlinenb.core.lineage import UNKNOWN_PAST, mark_of, may_be_source
 from onlinenb.core.merging import merge
 from onlinenb.core.schema import Recipe
 from onlinenb.core.settings import Settings
@@ -40,6 +40,10 @@ def merged(
             raise ValueError(f"two of these began from one model, which would count twice; {hint}")
         # Parts that 0.1.0 saved do not say where they began, so the user's word is taken.
         has_base = shared or UNKNOWN_PAST in other.lineage
+        if base and not has_base and mark_of(base) in first.lineage + other.lineage:
+            has_base = may_be_source(first, base) or may_be_source(other, base)
+            if has_base:
+                warn("--base is taken to be an export of the part that did not begin from it")
         merge(first, other, what_fits=True)
         if base and has_base:
             age = (other.classes.events - base.classes.events) / other.settings.half_lives[0]

@@ -26,3 +26,20 @@ def stamp(engine: Engine) -> None:
     if not engine.empty:
         marks = list(dict.fromkeys([*engine.lineage, mark_of(engine)]))
         engine.lineage = marks if len(marks) <= FIRST + LAST else marks[:FIRST] + marks[-LAST:]
+
+
+def may_be_source(part: Engine, base: Engine) -> bool:
+    """Whether the base could be an export of the part. Exporting leaves no mark in a folder."""
+    if mark_of(base) in part.lineage:
+        return False
+    totals = part.classes.totals()
+    ours = {(channel.name, channel.role): channel for channel in part.schema.channels()}
+    for channel in base.schema.channels():
+        if (own := ours.get((channel.name, channel.role))) is None:
+            if type(channel.name) is str:  # a facet may have been closed since
+                return False
+        elif channel.size() and not own.was_pruned:
+            tokens = [channel.vocabulary.token(row) for row in range(min(channel.size(), 1000))]
+            if (own.vocabulary.rows_of(tokens) < 0).mean() > 0.05:  # a few may have been erased
+                return False
+    return all(totals.get(label, 0) >= weight for label, weight in base.classes.totals().items())

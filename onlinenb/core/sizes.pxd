@@ -1,4 +1,4 @@
-# Whatever sizes a C array is named here, and nowhere else.
+# The sizes of C arrays that several modules share.
 cdef enum:
     HORIZONS = 3  # memories that a statistic may keep: endless, long and short
     LANES = 8  # features that AdaptiveNB scores side by side

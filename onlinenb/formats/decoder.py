@@ -41,3 +41,7 @@ class Decoder:
     def recall(self, raw: bytes) -> Record | None:
         """From the `raw` of a record that was decoded before."""
         return self.decode(raw)
+
+    def has_null_label(self, raw: bytes) -> bool:
+        """Rather than none at all."""
+        return False

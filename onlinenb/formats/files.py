@@ -37,7 +37,7 @@ class Input(contextlib.ExitStack):
         self.notices: list[Notice] = []
         self.bytes: Any = self.file
         self.encoding = encoding
-        self.packing = kinds.binary_kind(self.file.peek(), kinds.COMPRESSIONS)
+        self.packing = kinds.kind_of(self.file.peek(), kinds.COMPRESSIONS)
         self.kind: str | None = None
         try:
             with self.reading():
@@ -51,17 +51,15 @@ class Input(contextlib.ExitStack):
             raise
 
     def find_kind(self, start: bytes) -> str | None:
-        if kind := kinds.binary_kind(start, kinds.BINARY):
+        if kind := kinds.kind_of(start, kinds.BINARY):
             return kind
         if not self.encoding and "-8" not in json.detect_encoding(start):
             self.encoding = json.detect_encoding(start)  # Excel's "Unicode text" is UTF-16
         text = start.decode(self.encoding or "utf-8", "ignore").lstrip("\ufeff \t\r\n")
-        other = kinds.binary_kind(start, kinds.OTHER_BINARY) or kinds.text_kind(
-            text, kinds.OTHER_TEXT
-        )
+        other = kinds.kind_of(start, kinds.OTHER_BINARY) or kinds.kind_of(text, kinds.OTHER_TEXT)
         if other:
             raise InputError(f"{self.name} is {other}; give CSV, JSON, Parquet, Excel or ARFF")
-        return kinds.text_kind(text, kinds.TEXT)
+        return kinds.kind_of(text, kinds.TEXT)
 
     def convert(self) -> None:
         self.bytes = io.BufferedReader(Converted(self.converted(self.bytes, self.text())))

@@ -48,9 +48,5 @@ OTHER_TEXT = {
 }
 
 
-def binary_kind(start: bytes, kinds: dict[str, bytes]) -> str | None:
-    return next((kind for kind, pattern in kinds.items() if re.match(pattern, start)), None)
-
-
-def text_kind(start: str, kinds: dict[str, str]) -> str | None:
+def kind_of[Text: (bytes, str)](start: Text, kinds: dict[str, Text]) -> str | None:
     return next((kind for kind, pattern in kinds.items() if re.match(pattern, start)), None)

@@ -18,7 +18,7 @@ class AdaptiveNB(Model):
         Scales all smoothing; must be positive.
     kinds
         Feature name to "gaussian", "binned", "categorical", "multinomial", "bernoulli", "hybrid",
-        "complement" or "ignore". The rest is inferred.
+        "complement", "text" or "ignore". The rest is inferred.
     max_values
         Most distinct tokens and categories kept. Beyond it the rarest go.
     model_mb

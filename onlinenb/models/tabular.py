@@ -20,7 +20,7 @@ class GaussianNB(Textbook):
     half_life
         Events after which an event counts half. None never forgets.
     max_values, model_mb
-        Have no effect here: numbers keep no vocabulary.
+        Numbers keep no vocabulary, so only `model_mb` matters: it bounds features × classes.
     priors, var_smoothing
         As in scikit-learn.
 
@@ -99,7 +99,7 @@ class BinnedNB(Textbook):
     half_life
         Events after which an event counts half. None never forgets.
     max_values, model_mb
-        Have no effect here: numbers keep no vocabulary.
+        Numbers keep no vocabulary, so only `model_mb` matters: it bounds features × classes.
 
     Examples
     --------

@@ -5,6 +5,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython import Py_ssize_t as Int
+from cython.cimports.onlinenb.core.channel import Channel
 from cython.cimports.onlinenb.core.storage.table import address_of
 
 from onlinenb.core.engine import Engine
@@ -77,3 +78,29 @@ class Learner:
     def unteach(self, features: Any, label: Int, age: float) -> None:
         if self.find(label) >= 0:
             self.engine.unlearn(self.read_quietly(features, True), self.find(label), 1.0, age)
+
+    def erase_traces(self, features: Any) -> None:
+        """Of an event that a former model learned. This one may have too, as an export would: it
+        has if its sample has the event, or if a class has all its values and one is rare."""
+        engine = self.engine
+        event = self.read_quietly(features, True)
+        has_rare: cython.bint = self.has_rare_token(event)
+        for c in range(engine.classes.count):
+            is_held = engine.classes.weights.data[c] > 0 and engine.lacks(event, c, 1.0) < 0
+            if is_held and (has_rare or engine.has_in_sample(event, c)):
+                engine.unlearn(event, c, 1.0, 0.0)
+                return
+
+    def has_rare_token(self, event: Event) -> bool:
+        classes = self.engine.classes
+        rare = 1.001 * min(max(classes.events / 100, 1.0), 8.0) * classes.clock.gain
+        for i in range(event.size):
+            entry = event.entries + i
+            channel: Channel = self.engine.schema.channel_of(entry)
+            for k in range(entry.start, entry.start + entry.size * (channel is not None)):
+                total = 0.0
+                for c in range(classes.count * (0 <= event.rows[k] < channel.first.cells.rows)):
+                    total += channel.first.cells.at(event.rows[k], c)
+                if 0 < total <= rare * event.counts[k]:
+                    return True
+        return False

@@ -128,7 +128,7 @@ class Teaching:
             self.learner.unteach(features, slot.label, age)
         self.labels.leave(slot.label)
         slot.scored = False
-        self.joiner.log.relabel(serial, -1, 0.0)
+        self.joiner.log.relabel(serial, -1, INHERITED if slot.clock == INHERITED else 0.0)
 
     def withdraw(self, record: Record) -> None:
         """Retract a label or, if the record `forgets`, erase every event that has had its id."""
@@ -138,6 +138,11 @@ class Teaching:
         while serial >= 0:
             if log.slot(serial).label != GONE:
                 self.take_back(serial)
+                if record.forgets and serial >= log.first and log.slot(serial).clock == INHERITED:
+                    features = joiner.recall(serial, self.answerer.answer)
+                    if self.answerer.predictor is not self.learner:
+                        self.answerer.predictor.erase_traces(features)
+                    self.learner.erase_traces(features)
             if record.forgets:
                 log.erase(serial)
             serial = log.find(joiner.key) if record.forgets else -1

@@ -49,3 +49,12 @@ def test_replaying_a_wide_table_predicts_what_running_it_does(tmp_path):
     assert len(ran) > 1490
     for ours, expected in zip(parsed(replayed.out), ran, strict=True):
         assert ours == expected | {"proba": pytest.approx(expected["proba"], abs=1e-9)}
+
+
+def test_the_rows_before_a_fault_in_reading_are_answered(tmp_path):
+    X = np.random.default_rng(0).normal(size=(3000, 45)).round(3)
+    rows = [[*x, "ab"[i % 2]] for i, x in enumerate(X.tolist())]
+    path = write_table(tmp_path / "wide.csv", [*[f"x{j}" for j in range(45)], "label"], rows)
+    path.write_bytes(path.read_bytes() + b"\xff")
+    done = cli("replay", path, "--predictions", "-", status=1)
+    assert "not UTF-8" in done.err and len(parsed(done.out)) > 3000 - 512

@@ -11,6 +11,7 @@ from onlinenb.core.settings import Settings
 from onlinenb.formats.decoder import Dialect
 from onlinenb.formats.decoders import decoder_for
 from onlinenb.stream import Batch, Consumer, Options
+from tests.support import cli
 
 KINDS = {"n": "categorical", "x": "ignore"}
 ODD = [None, True, "7", "", [1], {"k": 1}, -3, 2**53 + 1, 10**400, 1e200, float("nan")]
@@ -75,3 +76,13 @@ def test_a_long_text_scores_alone_as_it_does_in_a_batch(alpha, weight):
         model.learn_one(text, i % 3, weight)
     alone = list(model.predict_proba_one(texts[0]).values())
     assert alone == pytest.approx(model.predict_proba(texts[:1])[0].tolist(), rel=1e-7, abs=1e-300)
+
+
+def test_a_long_run_of_numbers_is_published_as_it_came():
+    events = [{"n": 3, "team": "a"}] * 700
+    assert cli("publish", "-", "--label", "team", stdin=events).out.count('"n":3,') == 700
+
+
+def test_the_label_may_be_called_id():
+    events = [{"x": i, "id": i % 2} for i in range(700)]
+    assert cli("run", "--label", "id", stdin=events).out.count('"label"') == 700

@@ -243,3 +243,36 @@ def test_an_unlearned_token_is_no_evidence_before_saving_either(kind):
         model.unlearn_one(*features([SECRET]), "bug")
     before = model.predict_proba(features([SECRET]))
     assert copy.deepcopy(model).predict_proba(features([SECRET])) == pytest.approx(before)
+
+
+@pytest.mark.parametrize("model", ["adaptive", "mixed", "multinomial", "bernoulli"])
+@pytest.mark.parametrize("first", [[], [{"id": "s", "label": None}]])
+def test_an_event_is_erased_from_a_promoted_model_that_has_learned_it(model, first, tmp_path):
+    state = tmp_path / "state"
+    cli("run", "--state", state, "--model", model, "--ignore", "age", stdin=[*tickets(300), SECRET])
+    cli("merge", state, "--output", tmp_path / "export")
+    cli("edit", state, "--replace-with", tmp_path / "export")
+    cli("run", "--state", state, stdin=[*first, {"id": "s", "_forget": True}])
+    assert not holds_secret(state) and sum(counts(state).values()) == 300
+
+
+def test_a_consumer_and_a_fork_of_its_export_count_that_once(tmp_path):
+    live, fork, base, both = (tmp_path / name for name in ("live", "fork", "base", "both"))
+    cli("run", "--state", live, stdin=[{"x": 1, "label": "a"}])
+    cli("merge", live, "--output", base)
+    cli("run", "--state", live, stdin=[{"x": 2, "label": "b"}])
+    cli("run", "--state", fork, "--init", base, stdin=[{"x": 3, "label": "c"}])
+    cli("merge", live, fork, "--base", base, "--output", both)
+    assert counts(both) == {"a": 1, "b": 1, "c": 1}
+    cli("run", "--state", tmp_path / "apart", stdin=[{"y": 1, "label": "a"}])
+    cli("merge", tmp_path / "apart", fork, "--base", base, "--output", both)
+    assert counts(both) == {"a": 2, "c": 1}
+    assert "state folder" in cli("merge", both, "--output", live / "snapshot", status=2).err
+
+
+def test_a_retraction_may_have_extra_fields_and_a_misspelled_erasure_is_refused(tmp_path):
+    events = [{"id": i, "x": i, "label": "a"} for i in (1, 2)]
+    events += [{"id": 1, "label": None, "by": "desk"}, {"id": 2, "_forget": "true", "why": "asked"}]
+    done = cli("run", "--state", tmp_path, stdin=events)
+    assert len(parsed(done.out)) == 2 and counts(tmp_path) == {"a": 1}
+    assert "_forget must be true" in done.err

@@ -118,6 +118,16 @@ class AdaptiveEngine(Engine):
         for term in self.terms.all():
             term.make_part(c, share)
 
+    def has_in_sample(self, event: Event, c: int) -> bool:
+        mark = fingerprint(self.schema, event)
+        sample: Sample
+        slot: Int
+        for sample in self.samples():
+            for slot in sample.by_class[c]:
+                if sample.fingerprints[slot] == mark:
+                    return True
+        return False
+
     def adjust_weights(self) -> None:
         if self.sample.weigh_classes():
             self.rehearse(2 * self.sample.size)

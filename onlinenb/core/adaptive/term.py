@@ -167,6 +167,13 @@ class Term:
             for which in range(WEIGHT_SETS):
                 self.weights_at(row, which)[lane] *= factor
 
+    def shrink(self, which: Int, kept: float) -> None:
+        """Keep this share of each weight, and let it learn at full speed again."""
+        for row in range(self.weight_rows()):
+            memset(self.weights_at(row, which) + LANES, 0, 4 * LANES)
+            for lane in range(LANES):
+                self.weights_at(row, which)[lane] *= kept
+
     def start_over(self, which: Int, kept: float) -> None:
         """The concept has changed. The long memory keeps this share of its trust, and the recent
         one takes over the rest."""

@@ -7,7 +7,7 @@ cdef class Columns:
     cdef Matrix rows
     cdef Table tile, places
     cdef long long* order
-    cdef Py_ssize_t most, start, size, first
+    cdef Py_ssize_t start, size, first
     cdef bint in_order
     cdef select(self, Py_ssize_t start, Py_ssize_t size)
     cdef sort(self, long long* c, double* w, Py_ssize_t classes)

@@ -13,7 +13,7 @@ TILE = cython.declare(Int, 8)  # columns in a cache line
 
 class Columns:
     def __init__(self, rows: Matrix, most: Int) -> None:
-        self.rows, self.most = rows, most
+        self.rows = rows
         self.tile = Table(TILE, 1, most + 8)  # the padding keeps columns out of one cache set
         self.places = Table(1, 1, most)
         self.order: p_longlong = cython.cast(p_longlong, self.places.data)  # each row's place

@@ -56,7 +56,7 @@ class Prequential:
         self.gaussians: list[Any] = []
         for name in names:
             field: Field = engine.reader.field(name, False)
-            if field is None or field.number is None or field.timing:
+            if field is None or field.number is None:
                 return False
             if type(field.number.first) is not Gaussian:
                 return False

@@ -23,6 +23,7 @@ from onlinenb.core.schema import Schema
 from onlinenb.core.settings import TEXT_KINDS
 from onlinenb.core.spelling import as_text, numbered
 
+# scikit-learn's checks look for these words, in this order.
 NOT_A_NUMBER = "the argument must be not a string or a container but a number"
 MOST_PLACES = cython.declare(Int, 2048)  # in a list of numbers that is read as a vector
 
@@ -251,7 +252,7 @@ class Rules(Strings):
             elif self.lenient and type(count) is list and all(type(word) is str for word in count):
                 self.put_tokens(count)
             else:
-                self.refuse(TypeError, token, NOT_A_NUMBER, count)
+                self.refuse(TypeError, token, f"{NOT_A_NUMBER} (give a text as x itself)", count)
 
     def put_count(self, token: Any, count: float) -> None:
         if fabs(count) > LARGEST:

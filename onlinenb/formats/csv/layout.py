@@ -8,6 +8,7 @@ from collections.abc import Collection
 
 from onlinenb.core.reading.numerals import parse_number
 from onlinenb.core.spelling import MISSING
+from onlinenb.formats.batch import InputError
 
 SEPARATORS = ",;\t|"
 ALONE = "\x1f"  # a separator that no row has
@@ -23,6 +24,8 @@ def find_separator(lines: list[str], features: Collection[str] | None) -> str:
     A table for a model with these `features` may have only one column.
     """
     if lines and (stated := re.fullmatch(r'"?sep=(.)"?[,;\s]*', lines[0], re.IGNORECASE)):
+        if not stated[1].isascii():
+            raise InputError(f"line 1: {stated[1]!r} cannot be the separator; give commas or tabs")
         return stated[1]
 
     def fit(separator: str) -> tuple[float, bool]:

@@ -270,9 +270,18 @@ class TableReader:
                 yield rows, places, notices, scan and scan.run()
             return
         with ThreadPoolExecutor(1) as core:
-            begun = ((*part, core.submit(events.scan(part[0]).run)) for part in self.parts())
-            for (*part, scanning), _ in itertools.pairwise(itertools.chain(begun, [None])):  # type: ignore[misc]
-                yield *part, scanning.result()
+            last: Any = None
+            try:
+                for part in self.parts():
+                    earlier, last = last, (part, core.submit(events.scan(part[0]).run))
+                    if earlier:
+                        yield *earlier[0], earlier[1].result()
+            except Exception:  # of reading on, so the rows before it are still good
+                if last:
+                    yield *last[0], last[1].result()
+                raise
+            if last:
+                yield *last[0], last[1].result()
 
     def parts(self) -> Iterator[Any]:
         rows, places = self.rows, self.places

@@ -29,16 +29,18 @@ class JsonDecoder(Decoder):
     label_paths: tuple[str, ...]
     ignored: tuple[str, ...]
     envelope: str | None
+    compact: cython.bint
     shape: Shape
     unshaped: cython.Py_ssize_t  # records since the last look for one
 
-    def __init__(self, dialect: Dialect, settings: Settings) -> None:
+    def __init__(self, dialect: Dialect, settings: Settings, compact: bool = False) -> None:
         Decoder.__init__(self, dialect)
         self.id_paths = paths(dialect.id, ["id", settings.id], dialect.label)
         self.label_paths = paths(dialect.label, ["label", settings.label], dialect.id)
         kinds = settings.kinds or {}
         self.ignored = tuple([str(name) for name in kinds if kinds[name] == "ignore"])
         self.envelope = dialect.envelope
+        self.compact = bool(compact and self.id_paths and self.label_paths and not self.envelope)
 
     @cython.ccall
     def decode(self, record: Any) -> Record:
@@ -59,7 +61,7 @@ class JsonDecoder(Decoder):
             raw, event = raw if row is event else ENCODER.encode(row), row
         decoded = self.record_of(event, raw)
         self.unshaped += decoded.has_features
-        if self.unshaped > PAUSE and self.envelope is None:
+        if self.unshaped > PAUSE and self.compact:
             self.look_for_shape(event, raw)
         elif self.shape is not None and self.shape.credit < 0:
             self.shape = None  # type: ignore[assignment]
@@ -92,13 +94,16 @@ class JsonDecoder(Decoder):
         start = raw[: raw.rindex(b"}")].rstrip()
         return start + b"," * (start[-1:] != b"{") + ENCODER.encode({self.id_paths[0]: id})[1:]
 
+    def has_null_label(self, raw: bytes) -> bool:
+        return is_null_in(self.object_in(raw), self.label_paths)
+
     def label_alone(self, record: Record, id: Any) -> bytes:
         """The record as a late label for this id, whatever else it has."""
         if id is None:
             raise InputError(f"it is on a label topic, but has no {self.id_paths[0]!r}")
         if record.forgets:
             return ENCODER.encode({self.id_paths[0]: id, FORGET: True})
-        if record.label is None and not is_null_in(self.object_in(record.raw), self.label_paths):
+        if record.label is None and not self.has_null_label(record.raw):
             raise InputError(f"it is on a label topic, but has no {self.label_paths[0]!r}")
         return ENCODER.encode({self.id_paths[0]: id, self.label_paths[0]: record.label})
 
@@ -118,7 +123,10 @@ class JsonDecoder(Decoder):
         decoded.label = take_first(event, self.label_paths, "label")
         decoded.speaks_of_label = is_null or decoded.label is not None
         if FORGET in event:
-            decoded.forgets = event.pop(FORGET) is True
+            forgets = event.pop(FORGET)
+            if forgets is not None and type(forgets) is not bool:
+                raise InputError(f"{FORGET} must be true, without quotes; got {forgets!r:.40}")
+            decoded.forgets = forgets is True
             if decoded.forgets:
                 event, decoded.speaks_of_label = {}, True
         had_any = len(event) > 0

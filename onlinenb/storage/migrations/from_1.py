@@ -13,6 +13,7 @@ import numpy as np
 from onlinenb.core import state
 from onlinenb.core.lineage import UNKNOWN_PAST
 from onlinenb.core.settings import TEXT_KINDS
+from onlinenb.core.spelling import restored
 
 # By a channel's kind: the term that each of AdaptiveNB's likelihoods became, and its horizons.
 TERMS = {
@@ -93,7 +94,7 @@ class Upgrade:
         model = self.settings["model"]
         number = "binned number" if self.is_adaptive else "number"
         usual = (number, "categorical", "text")[role] if model in ("adaptive", "mixed") else model
-        return str((self.settings["kinds"] or {}).get(_hashable(name), usual))
+        return str((self.settings["kinds"] or {}).get(restored(name), usual))
 
     def channel(self, field: int, role: int, kind: str, old: list[Any]) -> state.ChannelState:
         vocabulary, likelihoods, relevance = old
@@ -172,7 +173,3 @@ class Upgrade:
 def _both(steady: Any, live: Any) -> bytes:
     """Rows of a weight and its squared gradients, for each set."""
     return bytes(np.clip(np.hstack([steady, live]), -1e30, 1e30).astype("<f4").tobytes())
-
-
-def _hashable(name: Any) -> Any:
-    return tuple(map(_hashable, name)) if isinstance(name, list) else name

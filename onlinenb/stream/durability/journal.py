@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from onlinenb.formats.batch import Batch, Tick
+from onlinenb.formats.batch import Batch, Reject, Tick
 from onlinenb.stream.outcome import Outcome
 from onlinenb.stream.sinks import write_whole
 
@@ -31,7 +31,7 @@ class Journal:
         """Once this returns, only a power cut can lose the records."""
         records = outcome.batch.records[: outcome.done]
         if outcome.rejects:
-            records = [record if type(record) is bytes else b"" for record in records]
+            records = [b"" if type(record) is Reject else record for record in records]
         body = msgspec.msgpack.encode(records)
         first = next(iter(outcome.batch.places), 1)
         frame = FRAME.pack(MARK, b"2", len(body), zlib.crc32(body), first) + body

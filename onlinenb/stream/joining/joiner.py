@@ -84,6 +84,10 @@ class Joiner:
         if record.label is not None and 2 * len(old.keys() - new.keys()) >= len(old) > 0:
             self.is_doubtful = len(new) >= max(len(old), 2)
             return LABEL_WITH_EXTRAS
+        is_apart = old and old.keys().isdisjoint(new) and self.log.slot(self.serial).label >= 0
+        if is_apart and self.decoder.has_null_label(record.raw):  # a retraction
+            self.is_doubtful = False
+            return LABEL_WITH_EXTRAS
         return REUSED_ID
 
     def recall(self, serial: Int, answer: Answer) -> Any:

@@ -290,7 +290,7 @@ class Pairs(Ratios):
     def trade(self, search: Any, sample: Sample, slots: Any) -> None:
         pair: Pair
         n: Int = len(self.axes)
-        tries = min(self.events // 2, 200) if self.events <= PERIOD else 48
+        tries = min(max(self.events // 2, 1), 200) if self.events <= PERIOD else 48
         used = {
             (pair.first.place * n + pair.second.place) * GRIDS + pair.grid for pair in self.pairs
         }
@@ -328,10 +328,7 @@ class Pairs(Ratios):
         return total
 
     def start_over(self, which: Int, kept: float) -> None:
-        for row in range(self.rows):
-            memset(self.weights_at(row, which) + LANES, 0, 4 * LANES)
-            for lane in range(LANES):
-                self.weights_at(row, which)[lane] *= kept
+        self.shrink(which, kept)
 
     def merge(self, other: Pairs, merger: Any, ours: Sample, theirs: Sample) -> None:
         """Cuts differ, so cells cannot add. The side that has seen more keeps its pairs, and

@@ -6,7 +6,6 @@ import cython
 import numpy as np
 from cython import Py_ssize_t as Int
 from cython import p_float
-from cython.cimports.libc.string import memset
 from cython.cimports.onlinenb.core.adaptive.fenced import FencedGaussian
 from cython.cimports.onlinenb.core.adaptive.optimiser import descend_lanes
 from cython.cimports.onlinenb.core.adaptive.term import Term
@@ -74,10 +73,7 @@ class Slopes(Term):
         Term.scale(self, lane, factor**0.5)  # a slope can show what no χ² does
 
     def start_over(self, which: Int, kept: float) -> None:
-        for c in range(self.classes.count):
-            memset(self.weights_at(c, which) + LANES, 0, 4 * LANES)
-            for lane in range(LANES):
-                self.weights_at(c, which)[lane] *= kept
+        self.shrink(which, kept)
 
     def make_part(self, c: Int, share: float) -> None:
         self.weights.store.reshape(-1, WEIGHT_SETS * 2 * LANES)[c] *= share
