@@ -10,3 +10,5 @@ cdef class Decoder:
     cdef readonly object dialect
     cpdef Record decode(self, object record)
     cpdef Record recall(self, bytes raw)
+    cdef foresee(self, list records)
+    cdef Record decode_at(self, list records, Py_ssize_t i)

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import msgspec
+from cython import Py_ssize_t as Int
 
 
 class Dialect(msgspec.Struct, frozen=True):
@@ -37,6 +38,13 @@ class Decoder:
     def decode(self, record: Any) -> Record | None:
         """None for one that is blank. One that cannot be used raises an InputError."""
         raise NotImplementedError
+
+    def foresee(self, records: list[Any]) -> None:
+        """These are about to be decoded in turn, by `decode_at`."""
+
+    def decode_at(self, records: list[Any], i: Int) -> Record | None:
+        """As `decode`, but features that are all numbers may come as a `NumberRow`."""
+        return self.decode(records[i])
 
     def recall(self, raw: bytes) -> Record | None:
         """From the `raw` of a record that was decoded before."""

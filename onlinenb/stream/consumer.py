@@ -118,6 +118,7 @@ class Consumer(Teaching):
                 records, outcome.failure = records[: notice.record], notice.text
                 break
             outcome.notices.append(notice)
+        self.joiner.decoder.foresee(records)
         for start in range(0, len(records), TURN):
             self.hold()
             try:
@@ -151,7 +152,7 @@ class Consumer(Teaching):
             self.at, record = i, records[i]
             try:
                 if type(record) is bytes:
-                    self.handle(self.joiner.decoder.decode(record))
+                    self.handle(self.joiner.decoder.decode_at(records, i))
                 elif type(record) is tuple:
                     self.answerer.source = record
                     self.answer_and_learn(record[0], record[1], record[2])

@@ -18,7 +18,7 @@ class Publisher:
     """
 
     def __init__(self, dialect: Dialect, kinds: dict[Any, str], splits: bool = False) -> None:
-        self.decoder = decoder_for(dialect, Settings("mixed", kinds=kinds), compact=False)
+        self.decoder = decoder_for(dialect, Settings("mixed", kinds=kinds))
         self.rewrites = dialect != Dialect() or "ignore" in kinds.values()
         self.splits = splits
 

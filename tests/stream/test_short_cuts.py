@@ -5,11 +5,11 @@ import random
 
 import msgspec
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from onlinenb import AdaptiveNB, GaussianNB, MixedNB, MultinomialNB
-from onlinenb.core.settings import Settings
 from onlinenb.formats.decoder import Dialect
-from onlinenb.formats.decoders import decoder_for
 from onlinenb.stream import Batch, Consumer, Options
 from tests.support import cli
 
@@ -38,11 +38,18 @@ def lines(seed, count=3000):
             yield json.dumps({"id": rng.randrange(i + 1), "label": label}).encode()
 
 
-def test_a_run_of_numbers_takes_the_short_cut():
-    decoder = decoder_for(Dialect(), Settings("mixed"))
-    records = [decoder.decode(b'{"id": %d, "x": 0.5, "label": "a"}' % i) for i in range(600)]
-    assert records[0].features == records[-1].features.as_dict() == {"x": 0.5}
-    assert (records[-1].id, records[-1].label) == (599, "a")
+VALUES = st.text('0123456789.-+eE"\\ ,}xinfa[]\0', max_size=8) | st.floats().map(repr)
+
+
+@given(st.lists(st.tuples(VALUES, VALUES | st.just("7")), min_size=1, max_size=30))
+def test_any_text_in_a_values_place_is_read_as_the_parser_reads_it(values):
+    usual = [b'{"x": 0.%d, "id": %d, "label": "%d"}' % (i, i, i % 2) for i in range(20)]
+    batch = Batch(usual + [f'{{"x": {x}, "id": {id}, "label": "0"}}'.encode() for x, id in values])
+    ours, expected = (
+        Consumer(GaussianNB(), Options(Dialect(envelope=envelope))).process(batch)
+        for envelope in (None, "connect")
+    )
+    assert (ours.predictions, ours.rejects) == (expected.predictions, expected.rejects)
 
 
 @pytest.mark.parametrize(
@@ -86,3 +93,16 @@ def test_a_long_run_of_numbers_is_published_as_it_came():
 def test_the_label_may_be_called_id():
     events = [{"x": i, "id": i % 2} for i in range(700)]
     assert cli("run", "--label", "id", stdin=events).out.count('"label"') == 700
+
+
+def test_long_decimals_are_rounded_as_python_rounds_them():
+    rng = random.Random(0)
+    texts = [repr(rng.gauss(0, 10 ** rng.randint(-6, 12))) for _ in range(3000)]
+    texts += [f"{rng.random() * 10 ** rng.randint(-9, 3):.{rng.randint(14, 30)}f}" for _ in texts]
+    texts += [f"{2**52 + k}.{end}" for k in range(20) for end in ("5", "499", "501")]
+    rows = [[f'"x{j}":{x}' for j, x in enumerate(texts[i : i + 60])] for i in range(0, 6060, 60)]
+    for row in rows:
+        model = GaussianNB()
+        lines = [f'{{{",".join(row)},"label":"a"}}'.encode()] * 16
+        Consumer(model).process(Batch(lines))
+        assert model.theta_[0].tolist() == [float(cell.partition(":")[2]) for cell in row]

@@ -50,6 +50,7 @@ p_float: TypeAlias = Pointer[builtins.float]
 p_const_int: TypeAlias = p_int
 p_const_float: TypeAlias = p_float
 p_const_double: TypeAlias = p_double
+longdouble: TypeAlias = Any
 p_short: TypeAlias = Any
 p_ushort: TypeAlias = Any
 ushort: TypeAlias = int

@@ -10,35 +10,7 @@ from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.libc.math import NAN, isnan
 from cython.cimports.onlinenb.core.storage.table import Table, address_of
 from cython.cimports.onlinenb.formats.csv.scanning import Cell, Line
-
-POWERS = cython.declare(cython.double[16], [10.0**k for k in range(16)])
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def leading_number(text: p_const_char, mark: Int, size: cython.pointer[Int]) -> float:
-    """A sign, digits and a decimal mark; or NaN. Up to 15 digits, one division rounds exactly.
-
-    Sets `size` to where they end.
-    """
-    negative: Int = text[0] == 45
-    whole: cython.ulonglong = 0
-    at: Int = negative
-    while 48 <= text[at] <= 57:
-        whole, at = 10 * whole + (text[at] - 48), at + 1
-    digits: Int = at - negative
-    at += text[at] == mark
-    point: Int = at
-    while 48 <= text[at] <= 57:
-        whole, at = 10 * whole + (text[at] - 48), at + 1
-    size[0] = at
-    if not 0 < digits + at - point <= 15:
-        return NAN
-    number: float = cython.cast(cython.longlong, whole) * (1 - 2 * negative)
-    number /= POWERS[at - point]
-    return number  # type: ignore[no-any-return]
+from cython.cimports.onlinenb.formats.digits import leading_number
 
 
 def plain_number(text: p_const_char, size: Int, mark: Int) -> float:

@@ -1,12 +1,13 @@
 """One JSON record, as an id, a label and features."""
 
+import contextlib
 import json
 from typing import Any
 
 import cython
 import msgspec
 from cython.cimports.onlinenb.formats.decoder import Decoder, Record
-from cython.cimports.onlinenb.formats.json.shape import Shape
+from cython.cimports.onlinenb.formats.json.shape import Scan, Shape
 
 from onlinenb.core.settings import Settings
 from onlinenb.formats.batch import TOO_DEEP, InputError
@@ -17,7 +18,7 @@ from onlinenb.formats.json.shape import shape_of
 FORGET = cython.declare(str, "_forget")
 parse = cython.declare(object, msgspec.json.Decoder().decode)
 MAX_ID = cython.declare(cython.Py_ssize_t, 10_000)  # characters
-PAUSE = cython.declare(cython.Py_ssize_t, 500)  # records between looks for a shape
+FEW = cython.declare(cython.Py_ssize_t, 16)  # records, for which no shape is looked for
 
 
 @cython.final
@@ -29,18 +30,17 @@ class JsonDecoder(Decoder):
     label_paths: tuple[str, ...]
     ignored: tuple[str, ...]
     envelope: str | None
-    compact: cython.bint
     shape: Shape
-    unshaped: cython.Py_ssize_t  # records since the last look for one
+    roles: list[str]  # of its other values
+    scan: Scan
 
-    def __init__(self, dialect: Dialect, settings: Settings, compact: bool = False) -> None:
+    def __init__(self, dialect: Dialect, settings: Settings) -> None:
         Decoder.__init__(self, dialect)
         self.id_paths = paths(dialect.id, ["id", settings.id], dialect.label)
         self.label_paths = paths(dialect.label, ["label", settings.label], dialect.id)
         kinds = settings.kinds or {}
         self.ignored = tuple([str(name) for name in kinds if kinds[name] == "ignore"])
         self.envelope = dialect.envelope
-        self.compact = bool(compact and self.id_paths and self.label_paths and not self.envelope)
 
     @cython.ccall
     def decode(self, record: Any) -> Record:
@@ -51,36 +51,56 @@ class JsonDecoder(Decoder):
         raw: bytes = record
         if len(raw) == 0 or (raw[0] != 123 and raw.isspace()):
             return None  # type: ignore[return-value]
-        if self.shape is not None and self.shape.fit(raw):
-            return self.record_in(self.shape, raw)
         event = self.object_in(raw)
         if self.envelope is not None:
             row = None if event is None else opened(event, self.envelope)
             if row is None:
                 return None  # type: ignore[return-value]
             raw, event = raw if row is event else ENCODER.encode(row), row
-        decoded = self.record_of(event, raw)
-        self.unshaped += decoded.has_features
-        if self.unshaped > PAUSE and self.compact:
-            self.look_for_shape(event, raw)
-        elif self.shape is not None and self.shape.credit < 0:
-            self.shape = None  # type: ignore[assignment]
-        return decoded
+        return self.record_of(event, raw)
 
     @cython.cfunc
-    def look_for_shape(self, features: dict[Any, Any], raw: bytes) -> None:
-        """Making one costs as much as a few records for each name."""
-        self.unshaped = -20 * len(features)
-        places = self.id_paths, self.label_paths
-        if features.keys().isdisjoint(self.id_paths + self.label_paths):
-            used = [([p for p in some if ENCODER.encode(p) in raw] or some)[0] for some in places]
-            self.shape = shape_of(features, [*used, *self.ignored])  # type: ignore[assignment]
+    def foresee(self, records: list[Any]) -> None:
+        is_poor: cython.bint = self.scan is None or 4 * self.scan.hits < self.scan.size
+        self.scan = None  # type: ignore[assignment]
+        if len(records) >= FEW and self.envelope is None:
+            if is_poor:
+                self.shape = None  # type: ignore[assignment]
+                for raw in records[:3]:
+                    if self.shape is None and type(raw) is bytes and len(raw) < 1 << 16:
+                        with contextlib.suppress(InputError):
+                            self.look_for_shape(raw)
+            if self.shape is not None:
+                self.scan = Scan(self.shape, records)
+
+    def look_for_shape(self, raw: bytes) -> None:
+        event = self.object_in(raw or b"{}")
+        keys, paths = list(event), self.id_paths + self.label_paths
+        features = self.record_of(event, raw).features
+        roles = dict.fromkeys(self.ignored, "ignored")
+        for role, some in (("id", self.id_paths), ("label", self.label_paths)):
+            roles |= dict.fromkeys([path for path in keys if path in some][:1], role)
+        others = [key for key in keys if key not in features]
+        if features.keys().isdisjoint(paths) and all([key in roles for key in others]):
+            self.shape = shape_of(raw, keys, features)  # type: ignore[assignment]
+            self.roles = [roles[key] for key in others]
 
     @cython.cfunc
-    def record_in(self, shape: Shape, raw: bytes) -> Record:
+    def decode_at(self, records: list[Any], i: cython.Py_ssize_t) -> Record:
+        row = None if self.scan is None else self.scan.numbers(i)
+        if row is None:
+            return self.decode(records[i])
         decoded: Record = Record.__new__(Record)
-        decoded.id, decoded.label = checked_id(single(shape.id, "id")), single(shape.label, "label")
-        decoded.features, decoded.raw = shape.row, raw
+        for k in range(len(self.roles)):
+            try:
+                value = parse(self.scan.other(i, k))
+            except (ValueError, RecursionError):  # fmt: skip
+                return self.decode(records[i])
+            if self.roles[k] == "id":
+                decoded.id = checked_id(single(value, "id"))
+            elif self.roles[k] == "label":
+                decoded.label = single(value, "label")
+        decoded.features, decoded.raw = row, records[i]
         decoded.has_features, decoded.speaks_of_label = True, decoded.label is not None
         return decoded
 

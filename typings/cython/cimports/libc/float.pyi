@@ -1,0 +1,1 @@
+LDBL_MANT_DIG: int

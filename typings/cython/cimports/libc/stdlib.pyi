@@ -1,0 +1,3 @@
+from typing import Any
+
+def strtod(text: Any, end: Any) -> float: ...

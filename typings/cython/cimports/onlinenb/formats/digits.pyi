@@ -1,0 +1,1 @@
+from onlinenb.formats.digits import *  # noqa: F403
