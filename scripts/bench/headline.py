@@ -78,6 +78,22 @@ def batches():
         yield row(f"`{name}.partial_fit`: {what}", "scikit-learn", *times)
 
 
+def fresh_batches():
+    """No batch comes twice, so the model keeps meeting new columns."""
+    X, y = data.documents(8 * 700, 200_000, 2)
+    parts = [(X[i : i + 700], y[i : i + 700]) for i in range(0, len(y), 700)]
+
+    def follow(model):
+        model.partial_fit(*parts[0], classes=[0, 1])
+        for part in parts[1:]:
+            model.predict_proba(part[0])
+            model.partial_fit(*part)
+
+    times = [seconds(follow, library.BernoulliNB, 1) for library in (onlinenb, sklearn.naive_bayes)]
+    yield row("A new `BernoulliNB`: predict and learn eight such batches", "scikit-learn", *times)
+
+
 def run(options):
     rows = [*commands(options.folder, options.scale), *one_at_a_time(), *batches()]
+    rows += fresh_batches()
     table(TITLE, ["Work", "Ours", "The peer"], rows)

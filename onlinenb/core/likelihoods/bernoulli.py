@@ -21,6 +21,7 @@ from cython.cimports.onlinenb.core.storage.table import Table
 TERMS = cython.declare(Int, 14)
 RARE = cython.declare(cython.double, 0.125)  # RARE ** TERMS is below what the sums can resolve
 FEW = cython.declare(Int, 32)
+SMALL = cython.declare(Int, 16)  # most counts are whole numbers below this
 
 
 @cython.cclass
@@ -35,14 +36,16 @@ class Bernoulli(Counts):
 
     empty: Table  # the score of an empty document
     powers: Table  # row 0 is the bound of the rare; row k sums (n / bound) ** k over them
-    common: list[list[int]] | None  # by class; None when the sums have to be made again
+    common: list[dict[int, None]] | None  # by class; None when the sums have to be made again
     updates: Int
+    small: Table  # by count: how many tokens have it while summing, and then its log ratio or 0
 
     def __init__(self, classes: Classes, horizons: int = 1) -> None:
         Counts.__init__(self, classes, horizons)
         self.counts_once = self.scores_once = True
         self.empty = self.new_table(1, 1)
         self.powers = self.new_table(TERMS + 1, 1)
+        self.small = self.new_table(SMALL, 1)
 
     @cython.ccall
     def changed(self) -> None:
@@ -75,7 +78,10 @@ class Bernoulli(Counts):
         """Take the bag's tokens out of the sums before they change, or put them back after."""
         self.line(DENOMINATORS)[c] = 0.0  # matches no limit, so the class is summed again
         self.updates += value.size
-        if self.updates > 2 * self.cells.rows:  # starting afresh is cheaper, and sheds rounding
+        # Starting afresh is then cheaper, and sheds rounding.
+        if self.updates > 2 * self.cells.rows or (
+            value.documents and 20 * value.size > self.cells.rows
+        ):
             self.common = None
         if self.common is None:
             return
@@ -87,17 +93,22 @@ class Bernoulli(Counts):
     def tally(self, row: Int, c: Int, sign: float) -> None:
         assert self.common is not None
         n = self.cells.at(row, c)
-        powers, width = self.powers.data + c, self.powers.width
-        if n > powers[0]:
+        if n > self.powers.data[c]:
             if sign > 0:
-                self.common[c].append(row)
+                self.common[c][row] = None
             else:
-                self.common[c].remove(row)
+                del self.common[c][row]
         elif n > 0:
-            ratio = n / powers[0]
-            for k in range(1, TERMS + 1):
-                sign *= ratio
-                powers[k * width] += sign
+            self.add_powers(c, n, sign)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def add_powers(self, c: Int, n: float, times: float) -> cython.void:
+        powers, width = self.powers.data + c, self.powers.width
+        ratio = n / powers[0]
+        for k in range(1, TERMS + 1):
+            times *= ratio
+            powers[k * width] += times
 
     @cython.cfunc
     def prepare(self) -> None:
@@ -114,22 +125,34 @@ class Bernoulli(Counts):
                 self.line(DENOMINATORS)[c] = limit
             self.empty.data[c] = self.line(LOG_DENOMINATORS)[c]
             self.empty.data[c] += self.distinct() * log(limit / (limit + alpha))
+        memset(self.small.data, 0, 8 * SMALL * self.small.width)
 
     @cython.cfunc
     def start_sums(self, alpha: float) -> None:
         its = cython.declare(Row)
-        self.common = [[] for _ in range(self.classes.count)]
+        self.common = [{} for _ in range(self.classes.count)]
         self.updates = 0
         memset(self.powers.data, 0, 8 * (TERMS + 1) * self.powers.width)
         memset(self.line(DENOMINATORS), 0, 8 * self.work.width)
         if self.cells.rows > FEW:
             for c in range(self.classes.count):
                 self.powers.data[c] = RARE * (self.totals.data[c] + alpha)
+        small, width = self.small.data, self.small.width
+        memset(small, 0, 8 * SMALL * width)
         for row in range(self.cells.rows):
             self.cells.row(row, cython.address(its))
             for k in range(its.size):
-                if its.cells[k] > 0:
-                    self.tally(row, its.classes[k] if its.classes else k, 1.0)
+                n: float = its.cells[k]
+                own: Int = its.classes[k] if its.classes else k
+                whole: Int = cython.cast(Int, min(n, SMALL - 1))
+                if whole == n and n <= self.powers.data[own]:
+                    small[whole * width + own] += 1
+                elif n > 0:
+                    self.tally(row, own, 1.0)
+        for c in range(self.classes.count):
+            for count in range(1, SMALL):
+                if small[count * width + c]:
+                    self.add_powers(c, count, small[count * width + c])
 
     @cython.cfunc
     def sum_absent(self, c: Int, limit: float, alpha: float) -> float:
@@ -141,7 +164,7 @@ class Bernoulli(Counts):
                 powers[k * width] *= factor
                 factor *= shrink
             powers[0] = RARE * limit
-            rows, self.common[c] = self.common[c], []
+            rows, self.common[c] = self.common[c], {}
             for known in rows:
                 self.tally(known, c, 1.0)
         total, product, factor = 0.0, 1.0, 1.0
@@ -160,7 +183,15 @@ class Bernoulli(Counts):
     def log_likelihoods(self, counts: p_double, out: p_double) -> None:
         alpha = self.alpha * self.clock.gain
         for c in range(self.classes.count):
-            out[c] = log((counts[c] + alpha) / (max(self.totals.data[c] - counts[c], 0.0) + alpha))
+            n = counts[c]
+            whole: Int = cython.cast(Int, min(n, SMALL - 1))
+            known = self.small.data + whole * self.small.width + c
+            if whole == n and known[0]:
+                out[c] = known[0]
+                continue
+            out[c] = log((n + alpha) / (max(self.totals.data[c] - n, 0.0) + alpha))
+            if whole == n:
+                known[0] = out[c]
 
     @cython.cfunc
     def score(self, value: cython.pointer[Value], scores: p_double) -> None:
