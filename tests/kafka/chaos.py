@@ -22,8 +22,8 @@ class Feeder(threading.Thread):
         self.producer = KafkaProducer(bootstrap_servers=scene.servers, linger_ms=20, **patient)
 
     def send(self, topic, record):
-        key = str(record["id"]).encode()
-        self.sent.append(self.producer.send(topic, json.dumps(record).encode(), key))
+        key, value = str(record["id"]).encode(), json.dumps(record).encode()
+        self.sent.append((self.producer.send(topic, value, key), topic, value, key))
 
     def run(self):
         late = []
@@ -38,9 +38,16 @@ class Feeder(threading.Thread):
         for id in late:
             self.label(id)
         self.producer.flush()
-        for future in self.sent:
-            future.get()
         self.producer.close()
+
+    def send_what_failed(self):
+        """The client can give up on a batch while leaders move. It may have arrived even so."""
+        failed = [record for future, *record in self.sent if future.failed()]
+        topics = {topic for topic, _, _ in failed}
+        arrived = {(one.topic, one.value) for topic in topics for one in self.scene.read(topic)}
+        for topic, value, key in failed:
+            if (topic, value) not in arrived:
+                self.scene.producer.send(topic, value, key).get()
 
     def label(self, id):
         self.send(self.label_topic, {"id": id, "label": self.labels[id]})
@@ -71,6 +78,7 @@ def weather(cluster, scene, replicas, two_topics, troubles, size=10):
         workers = [w if w.poll() is None else scene.start(*options) for w in workers]
     feeder.done.set()
     feeder.join()
+    feeder.send_what_failed()
     scene.answers(len(feeder.labels))
     expected = Counter(feeder.labels.values())
     wait_for(lambda: counts(*scene.where) == expected, 90)
