@@ -184,9 +184,9 @@ class Consumer(Teaching):
         if self.block is None or self.block.engine is not learner.engine:
             self.block = Prequential(learner.engine)
         block = self.block
-        for record in (
-            records[start:end] if block.begin(cython.cast(NumberRow, first).names) else ()
-        ):
+        if not block.begin(cython.cast(NumberRow, first).names):
+            return 0
+        for record in records[start:end]:
             if type(record) is not tuple or type(record[2]) is not NumberRow:
                 break
             row: NumberRow = record[2]

@@ -120,13 +120,7 @@ class AdaptiveEngine(Engine):
 
     def has_in_sample(self, event: Event, c: int) -> bool:
         mark = fingerprint(self.schema, event)
-        sample: Sample
-        slot: Int
-        for sample in self.samples():
-            for slot in sample.by_class[c]:
-                if sample.fingerprints[slot] == mark:
-                    return True
-        return False
+        return any([sample.find(mark, c) >= 0 for sample in self.samples()])
 
     def adjust_weights(self) -> None:
         if self.sample.weigh_classes():

@@ -139,16 +139,24 @@ class Sample:
         if len(self.free) > 8:
             self.events[number] = Event()
 
-    def take(self, mark: ulonglong, c: Int, w: float, found: cython.pointer[Member]) -> bool:
-        """Remove such an event, if there is one."""
+    def find(self, mark: ulonglong, c: Int) -> Int:
+        """The last place among this class's slots that has such an event, or -1."""
         slots: list[int] = self.by_class[c]
         for i in range(len(slots) - 1, -1, -1):
             slot: Int = slots[i]
             if self.fingerprints[slot] == mark:
-                found[0] = self.members[slot]
-                self.remove(c, i)
-                return bool(found.stored[0] == w)
-        return False
+                return i
+        return -1
+
+    def take(self, mark: ulonglong, c: Int, w: float, found: cython.pointer[Member]) -> bool:
+        """Remove such an event, if there is one."""
+        i: Int = self.find(mark, c)
+        if i < 0:
+            return False
+        slot: Int = self.by_class[c][i]
+        found[0] = self.members[slot]
+        self.remove(c, i)
+        return bool(found.stored[0] == w)
 
     def move(self, start: Int, end: Int, heir: Sample | None) -> None:
         """Give up the events with this range of serials."""

@@ -18,7 +18,7 @@ from cython.cimports.onlinenb.core.channel import Channel
 from cython.cimports.onlinenb.core.engine import Engine
 from cython.cimports.onlinenb.core.event import CATEGORY, NUMBER, Value
 from cython.cimports.onlinenb.core.field import Field
-from cython.cimports.onlinenb.core.reading.reader import NumberRow
+from cython.cimports.onlinenb.core.reading.reader import number_row
 from cython.cimports.onlinenb.core.storage.table import Table
 
 from onlinenb.core.batch.interrupts import Interrupts
@@ -125,7 +125,8 @@ def take_block(block: Prequential, rows: Matrix, targets: Targets, start: Int, o
         c = block.engine.classes.find(targets.labels[targets.codes[i]])
         if not block.add(rows.data + i * rows.row_step, c):
             break
-    block.run()
+    if block.size:
+        block.run()
     for i in range(block.size):
         put_proba(block.engine, block.scores_of(i), out.data + (start + i) * out.width)
     return block.size
@@ -253,8 +254,7 @@ def learn_sums(engine: Engine, rows: Matrix, targets: Targets, table: Table) -> 
     """Each class's rows as one long document."""
     value = cython.declare(Value)
     one, reader = 1.0, engine.reader
-    row: NumberRow = NumberRow.__new__(NumberRow)
-    row.names, row.size, row.step = rows.names, rows.width, 1
+    row = number_row(rows.names, rows.width, 1)
     for code in range(table.rows):
         row.values = table.data + code * table.width
         weight: float = row.values[rows.width]

@@ -8,7 +8,7 @@ from cython import Py_ssize_t as Int
 from cython import p_double, p_longlong
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.string import memset
-from cython.cimports.onlinenb.core.reading.reader import NumberRow
+from cython.cimports.onlinenb.core.reading.reader import number_row
 from cython.cimports.onlinenb.core.reading.strings import LARGEST
 from cython.cimports.onlinenb.core.storage.table import address_of
 
@@ -150,13 +150,6 @@ class Sparse(Matrix):
 
     def check(self, reader: Reader) -> None:
         self.check_numbers(reader, self.data, self.starts[self.size])
-
-
-@cython.cfunc
-def number_row(names: Any, size: Int, step: Int) -> NumberRow:
-    row: NumberRow = NumberRow.__new__(NumberRow)
-    row.names, row.size, row.step = names, size, step
-    return row
 
 
 def is_ordinary(flat: Any, counts: Any) -> bool:

@@ -11,6 +11,8 @@ cdef class NumberRow:
     cdef long long* wide_columns
     cdef object owner
 
+cdef NumberRow number_row(object names, Py_ssize_t size, Py_ssize_t step)
+
 @cython.final
 cdef class Reader(Rules):
     cdef readonly object bag_kind

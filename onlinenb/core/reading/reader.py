@@ -45,6 +45,13 @@ class NumberRow:
         return dict, (self.as_dict(),)
 
 
+def number_row(names: Any, size: Int, step: Int) -> NumberRow:
+    """Its values are still to be set."""
+    row: NumberRow = NumberRow.__new__(NumberRow)
+    row.names, row.size, row.step = names, size, step
+    return row
+
+
 class Reader(Rules):
     """Two short cuts spare a full reading, and each gives way to it at anything unusual.
 

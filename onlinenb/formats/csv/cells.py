@@ -11,7 +11,7 @@ from cython import p_char, p_const_char, p_double
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.libc.math import isnan
 from cython.cimports.libc.string import memchr
-from cython.cimports.onlinenb.core.reading.reader import NumberRow
+from cython.cimports.onlinenb.core.reading.reader import number_row
 from cython.cimports.onlinenb.core.storage.vocabulary import Vocabulary
 from cython.cimports.onlinenb.formats.csv.scanning import Line, Scan, plain_number
 
@@ -327,9 +327,8 @@ class Events:
             self.id = f"{'' if self.id is None else self.id}#{self.count}"
         features: Any = self.features
         if self.values:
-            numbers: NumberRow = NumberRow.__new__(NumberRow)
-            numbers.names, numbers.values, numbers.owner = self.names, self.values, self.block
-            numbers.size, numbers.step = len(self.names), 1
+            numbers = number_row(self.names, len(self.names), 1)
+            numbers.values, numbers.owner = self.values, self.block
             features = numbers
         return (self.count if self.id is None else self.id, self.label, features)
 

@@ -15,7 +15,7 @@ cdef struct Line:
 
 @cython.final
 cdef class Shape:
-    cdef readonly tuple names, others
+    cdef readonly tuple names
     cdef bytes joints
     cdef object plan_store
     cdef int* plan

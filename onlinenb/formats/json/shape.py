@@ -22,6 +22,7 @@ from cython.cimports.cpython.pythread import (
 from cython.cimports.libc.math import NAN, fabs, isnan
 from cython.cimports.libc.stdlib import strtod
 from cython.cimports.libc.string import memcmp
+from cython.cimports.onlinenb.core.reading.reader import number_row
 from cython.cimports.onlinenb.core.storage.table import Table, address_of
 from cython.cimports.onlinenb.formats.digits import leading_number
 from cython.cimports.onlinenb.formats.json.shape import MOST_OTHERS, Line
@@ -35,11 +36,10 @@ SHARED = cython.declare(Int, 2000)  # numbers in a batch, from which a thread pa
 
 class Shape:
     """The `joints` are what stands before each value. The `plan` has two numbers for each: its
-    length, and its value's place among the `names`, or -1 for the next of the `others`."""
+    length, and its value's place among the `names`, or -1 for a value that is no feature."""
 
     def __init__(self, joints: list[bytes], keys: list[str], names: Any) -> None:
         self.names = tuple(names)
-        self.others = tuple([key for key in keys if key not in names])
         places = {name: j for j, name in enumerate(self.names)}
         self.joints, self.size = b"".join(joints), len(keys)
         plan = [(len(joints[k]), places.get(keys[k], -1)) for k in range(len(keys))]
@@ -162,8 +162,7 @@ class Scan:
             self.wait()
         if not self.lines[i].fits:
             return None  # type: ignore[return-value]
-        row: NumberRow = NumberRow.__new__(NumberRow)
-        row.names, row.size, row.step = self.shape.names, self.block.width, 1
+        row = number_row(self.shape.names, self.block.width, 1)
         row.owner, row.values = self.block, self.block.data + i * self.block.width
         self.hits += 1
         return row
